@@ -2,12 +2,13 @@
 
 BUILD ?= build
 WERROR ?= OFF
+UNITY ?= ON
 RUNS ?= 5000
 PYTHON ?= .tools/venv/bin/python
 JOBS ?= $(shell nproc)
 
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
-OPTIONS := -DCUPROF_WERROR=$(WERROR)
+OPTIONS := -DCUPROF_WERROR=$(WERROR) -DCUPROF_UNITY=$(UNITY)
 CONFIGURE := cmake -G Ninja --log-level=WARNING $(OPTIONS)
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --progress
 

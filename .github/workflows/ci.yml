@@ -21,7 +21,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Let the tests attach to their own programs, and run the sanitizers
         run: sudo sysctl kernel.yama.ptrace_scope=0 vm.mmap_rnd_bits=28
-      - run: make WERROR=ON ${{ matrix.target }}
+      # Linted apart, each file must include what it uses.
+      - run: make WERROR=ON UNITY=${{ matrix.target == 'lint' && 'OFF' || 'ON' }} ${{ matrix.target }}
       - if: matrix.target == 'test-packages'
         uses: actions/upload-artifact@v4
         with:

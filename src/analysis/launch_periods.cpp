@@ -8,7 +8,7 @@
 namespace cuprof {
 namespace {
 
-constexpr auto kColumns = std::to_array<std::string_view>(
+constexpr auto kPeriodColumns = std::to_array<std::string_view>(
     {"correlation", "stream", "name", "thread", "result", "captured"});
 
 std::pair<uint32_t, int64_t> order_of(const LaunchPeriod& period) {
@@ -69,7 +69,8 @@ Intervals extend_to_gpu_work(const Trace& trace, Launcher launcher,
       extend(owner, std::max(row.end_ns(), row.start_ns + 1));
     }
   };
-  for_each_in_order<Call, Kernel, Copy, Memset, GraphRun>(trace, {.columns = kColumns}, visit);
+  for_each_in_order<Call, Kernel, Copy, Memset, GraphRun>(trace, {.columns = kPeriodColumns},
+                                                          visit);
   return Intervals(std::move(extended));
 }
 

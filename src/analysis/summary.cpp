@@ -15,7 +15,7 @@
 namespace cuprof {
 namespace {
 
-constexpr auto kColumns = std::to_array<std::string_view>(
+constexpr auto kSummaryColumns = std::to_array<std::string_view>(
     {"correlation", "stream", "name", "config", "bytes", "direction", "source", "destination",
      "graph", "graph_node", "stack", "thread", "result", "api", "captured", "kind", "domain"});
 
@@ -152,7 +152,7 @@ Summary summarize(const Trace& trace, const Selection& selection) {
   Walk walk(trace, selection);
   // Of events that start together, each comes before those that it may hold or launch.
   for_each_in_order<Range, Call, Stall, Kernel, Copy, Memset, GraphRun>(
-      trace, {.columns = kColumns}, walk);
+      trace, {.columns = kSummaryColumns}, walk);
   walk.finish(summary);
   return summary;
 }

@@ -13,7 +13,6 @@
 #include "trace/error.h"
 
 namespace cuprof::cli {
-namespace {
 
 using Words = std::vector<std::string>;
 
@@ -87,8 +86,6 @@ struct Declared {
     }
   }
 };
-
-}  // namespace
 
 struct CommandLine::State {
   std::list<Declared> commands;

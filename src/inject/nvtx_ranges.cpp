@@ -51,7 +51,7 @@ struct ThreadStacks {
   const Recorder* recorder;  // A forked child does not inherit open ranges.
   std::array<Stack, kStacks> by_domain;
 };
-constinit thread_local ThreadStacks this_thread{};
+constinit thread_local ThreadStacks thread_stacks{};
 
 // Set in the id of a start/end range that --range names.
 constexpr uint64_t kSelectedBit = uint64_t{1} << 32U;
@@ -81,7 +81,7 @@ void write(Recorder& recorder, const NvtxEvent& event, uint64_t range) {
 [[gnu::flatten]] uint64_t record_nvtx(const NvtxEvent& event) {
   Recorder* recorder = Recorder::get();
   const bool recording = recorder && !recorder->gate.is_stopped();
-  ThreadStacks& stacks = this_thread;
+  ThreadStacks& stacks = thread_stacks;
   if (stacks.recorder != recorder) {
     const bool keeps_depths = !recorder || recorder->settings.attached;
     for (Stack& one : stacks.by_domain) one = {.depth = keeps_depths ? one.depth : 0};

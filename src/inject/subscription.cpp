@@ -8,8 +8,8 @@ namespace {
 // Kept for later recordings: by then our own redirects stand in its symbols.
 const Cupti* chosen;
 
-CUptiResult subscribe(const Cupti& cupti, Recorder& recorder, CUpti_CallbackFunc callback,
-                      CUpti_SubscriberHandle& handle) {
+CUptiResult subscribe_by_name(const Cupti& cupti, Recorder& recorder, CUpti_CallbackFunc callback,
+                              CUpti_SubscriberHandle& handle) {
   std::array<char, 256> rival{};
   CUpti_SubscriberParams names{CUpti_SubscriberParams_STRUCT_SIZE, "cuprof", rival.data(),
                                rival.size() - 1};
@@ -30,7 +30,7 @@ std::optional<Subscription> subscribe_to_cupti(Recorder& recorder, CUpti_Callbac
     std::string problem;
     if (std::optional<Cupti> cupti = chosen ? *chosen : Cupti::load(path, problem)) {
       CUpti_SubscriberHandle handle = nullptr;
-      const CUptiResult result = subscribe(*cupti, recorder, callback, handle);
+      const CUptiResult result = subscribe_by_name(*cupti, recorder, callback, handle);
       if (result == CUPTI_SUCCESS) {
         if (!chosen) chosen = new Cupti(*cupti);
         return Subscription{std::move(*cupti), handle};

@@ -10,7 +10,7 @@
 namespace cuprof::record {
 namespace {
 
-[[noreturn]] void refuse(const std::string& cause, const std::string& remedy) {
+[[noreturn]] void refuse_company(const std::string& cause, const std::string& remedy) {
   throw Error(cause + ", and CUDA serves one such tool at a time", remedy, ExitCode::kOwnFailure);
 }
 
@@ -20,18 +20,18 @@ void refuse_other_tools(const std::string& program) {
   const std::string one_each = "Run the program once under each.";
   const std::string name = std::filesystem::path(program).filename();
   for (const char* tool : {"nsys", "ncu", "nvprof", "compute-sanitizer", "cuda-gdb"}) {
-    if (name == tool) refuse(fmt::format("cuprof would run {}", name), one_each);
+    if (name == tool) refuse_company(fmt::format("cuprof would run {}", name), one_each);
   }
   if (std::getenv("NSYS_PROFILING_SESSION_ID"))
-    refuse("cuprof is running under Nsight Systems", one_each);
+    refuse_company("cuprof is running under Nsight Systems", one_each);
   if (std::getenv("NV_NSIGHT_INJECTION_PORT_BASE"))
-    refuse("cuprof is running under Nsight Compute", one_each);
+    refuse_company("cuprof is running under Nsight Compute", one_each);
   // Under another cuprof, the inner one simply takes its program over.
   const char* injected = std::getenv("CUDA_INJECTION64_PATH");
   if (injected && *injected &&
       std::filesystem::path(injected).filename() != "libcuprof-inject.so") {
-    refuse(fmt::format("CUDA_INJECTION64_PATH loads {} into the program", injected),
-           "Run cuprof without it: env -u CUDA_INJECTION64_PATH cuprof ...");
+    refuse_company(fmt::format("CUDA_INJECTION64_PATH loads {} into the program", injected),
+                   "Run cuprof without it: env -u CUDA_INJECTION64_PATH cuprof ...");
   }
 }
 

@@ -6,7 +6,7 @@ namespace cuprof {
 namespace {
 
 constexpr size_t kGap = 2;
-constexpr size_t kNarrowestName = 24;
+constexpr size_t kNarrowestNameColumn = 24;
 
 struct Widths {
   size_t name = 0;
@@ -62,7 +62,7 @@ std::string render_row(const TextRow& row, std::string name, const Widths& width
 std::string render_tables(std::span<const TextTable> tables, const TextStyle& style) {
   Widths widths = measure_figures(tables);
   const size_t room =
-      std::max(style.width - std::min(style.width, widths.without_name()), kNarrowestName);
+      std::max(style.width - std::min(style.width, widths.without_name()), kNarrowestNameColumn);
 
   std::vector<std::vector<std::string>> names;
   size_t longest_note = 0;

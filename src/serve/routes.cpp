@@ -8,14 +8,15 @@
 namespace cuprof::serve {
 namespace {
 
-[[noreturn]] void refuse(const std::string& name) {
+[[noreturn]] void refuse_parameter(const std::string& name) {
   throw Error("the parameter " + name + " is missing or wrong", "", ExitCode::kUsage);
 }
 
 int64_t number_in(std::string_view text, const std::string& name, int64_t least, int64_t most) {
   int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < least || number > most) refuse(name);
+  if (error != std::errc() || end != text.end() || number < least || number > most)
+    refuse_parameter(name);
   return number;
 }
 
@@ -24,7 +25,7 @@ struct Query {
 
   [[nodiscard]] const std::string& text(const std::string& name) const {
     const auto found = parameters.find(name);
-    if (found == parameters.end()) refuse(name);
+    if (found == parameters.end()) refuse_parameter(name);
     return found->second;
   }
   [[nodiscard]] int64_t number(const std::string& name, int64_t least = -kMaxTimeNs,
@@ -53,7 +54,7 @@ struct Query {
           {TrackKey::from(number_in(one.substr(0, dot), "tracks", 0, kMaxTimeNs)),
            static_cast<size_t>(number_in(one.substr(dot + 1), "tracks", 1, kLanesAtMost))});
       lanes += wanted.back().lanes;
-      if (lanes > kLanesAtMost) refuse("tracks");
+      if (lanes > kLanesAtMost) refuse_parameter("tracks");
     }
     return wanted;
   }

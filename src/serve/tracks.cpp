@@ -29,7 +29,7 @@ void index_gauges(const Trace& trace, TrackSet& tracks) {
     const auto owner = static_cast<uint32_t>(raw(reading.device) << 4U | (gauge - kGauges.begin()));
     std::vector<Lane>& lanes = tracks[{TrackKind::kGauge, owner}].lanes;
     Lane& lane = lanes.empty() ? lanes.emplace_back(true) : lanes[0];
-    const double level = gauge->name == kThrottling ? 1 : std::min(reading.value(), 1e9);
+    const double level = gauge->name == kThrottleReasons ? 1 : std::min(reading.value(), 1e9);
     const int64_t start_ns = std::max(reading.start_ns, lane.end_ns());
     if (start_ns < reading.end_ns())
       lane.add(start_ns, reading.end_ns(), static_cast<uint64_t>(level), 0);

@@ -10,7 +10,7 @@ namespace cuprof {
 constexpr std::string_view kKernelDuration = "gpu__time_duration.sum";
 
 // NVML's bits for why clocks are held down. Only those for power and heat are recorded.
-constexpr std::string_view kThrottling = "throttle_reasons";
+constexpr std::string_view kThrottleReasons = "throttle_reasons";
 constexpr uint64_t kThrottledForPower = 0x4 | 0x80;
 constexpr uint64_t kThrottledForHeat = 0x20 | 0x40;
 constexpr uint64_t kThrottledByHardware = 0x8;
@@ -32,7 +32,7 @@ constexpr auto kGauges = std::to_array<Gauge>({
     {"memory_clock_mhz", "Memory clock", "MHz"},
     {"power_w", "Power", "W"},
     {"temperature_c", "Temperature", "°C"},
-    {kThrottling, "Throttled", "flag"},
+    {kThrottleReasons, "Throttled", "flag"},
 });
 
 }  // namespace cuprof

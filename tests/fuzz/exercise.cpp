@@ -6,7 +6,9 @@
 #include "formats/export/export.h"
 #include "formats/open.h"
 #include "formats/scratch_folder.h"
+#include "report/diff_report.h"
 #include "report/explain_report.h"
+#include "report/group_report.h"
 #include "report/summary_report.h"
 #include "report/trace_report.h"
 #include "trace/error.h"
@@ -19,10 +21,14 @@ bool exercise(std::string_view bytes) {
   const ScratchFolder folder;
   std::ofstream(folder / "input") << bytes;
   try {
-    const auto trace = open_trace(folder / "input");
+    const std::shared_ptr<const Trace> trace = open_trace(folder / "input");
     print_summary(summarize(*trace), Format::kText, {}, nowhere);
     print_trace(*trace, {}, Format::kText, {}, nowhere);
     print_explanation(explain(*trace), Format::kText, {}, nowhere);
+    for (const GroupBy by : {GroupBy::kSite, GroupBy::kKind})
+      print_groups(group_time(*trace, {}, by), by, Format::kText, {}, nowhere);
+    const std::array runs{NamedTrace{"input", trace}};
+    print_comparison(compare_runs(runs, runs, {}), Format::kText, {}, nowhere);
     const auto all = [](const Event&) { return true; };
     export_perfetto(*trace, all, File::temporary());
     export_chrome(*trace, all, File::temporary(), false);

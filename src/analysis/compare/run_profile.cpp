@@ -20,7 +20,7 @@ Counters read_counters(const Trace& trace, const SelectedTime& selected, const K
   std::map<std::string_view, Amount> gauges;
   for_each_event<Reading>(trace, selected.scan(), [&](const Reading& reading) {
     const std::string_view name = trace.definitions()[reading.name];
-    if (reading.kernel != StringId::kNone || name == kThrottling || !selected.holds(reading))
+    if (reading.kernel != StringId::kNone || name == kThrottleReasons || !selected.holds(reading))
       return;
     gauges[name].ns += reading.value();
     ++gauges[name].calls;

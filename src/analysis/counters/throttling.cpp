@@ -25,7 +25,7 @@ std::optional<Note> note_throttling(const Trace& trace, const SelectedTime& sele
     Seen& seen = devices[reading.device];
     if (all[reading.name] == kSmClock)
       seen.highest = std::max(seen.highest, seen.clock = reading.value());
-    if (all[reading.name] != kThrottling || !(reading.value() >= 1 && reading.value() < 1e9))
+    if (all[reading.name] != kThrottleReasons || !(reading.value() >= 1 && reading.value() < 1e9))
       return;
     seen.throttled_ns += std::min(reading.duration_ns, kMaxTimeNs - seen.throttled_ns);
     seen.reasons |= static_cast<uint64_t>(reading.value());

@@ -9,7 +9,7 @@
 namespace cuprof {
 namespace {
 
-constexpr auto kColumns =
+constexpr auto kMarkerColumns =
     std::to_array<std::string_view>({"name", "stream", "correlation", "thread"});
 constexpr uint64_t kFewestRuns = 5;
 constexpr size_t kMostCandidates = 4;
@@ -30,7 +30,7 @@ struct Census {
 class Kernels {
  public:
   Kernels(const Trace& trace, const SelectedTime& selected) : trace_(trace), selected_(selected) {
-    scan_.columns = kColumns;
+    scan_.columns = kMarkerColumns;
     const Definitions& all = trace.definitions();
     if (all.all<Process>().size() <= 1) return;
     ById<Process, uint64_t> counts(all);
@@ -145,7 +145,7 @@ void find_launches(const Trace& trace, const Kernels& kernels, std::span<const S
   std::ranges::sort(by_correlation);
   auto next = by_correlation.begin();
   for_each_event<Call>(
-      trace, {.until_ns = starts_ns.back(), .columns = kColumns}, [&](const Call& call) {
+      trace, {.until_ns = starts_ns.back(), .columns = kMarkerColumns}, [&](const Call& call) {
         if (call.correlation == 0 || !kernels.follows(trace.definitions()[call.thread].process))
           return;
         const bool is_right =

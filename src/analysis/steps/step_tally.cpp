@@ -8,7 +8,7 @@
 namespace cuprof {
 namespace {
 
-constexpr auto kColumns =
+constexpr auto kTallyColumns =
     std::to_array<std::string_view>({"name", "stream", "thread", "kind", "direction", "graph"});
 
 bool is_in(const TallyScope& scope, const Process& process) {
@@ -21,7 +21,8 @@ ThreadId main_thread(const Trace& trace, const TallyScope& scope) {
   // Not the one with the most calls, which in PyTorch is the backward pass's.
   ThreadId first{};
   const CallRoles roles(all.strings);
-  for (OrderedCursor<Call> calls(trace, {.columns = kColumns}); calls.peek(); calls.advance()) {
+  for (OrderedCursor<Call> calls(trace, {.columns = kTallyColumns}); calls.peek();
+       calls.advance()) {
     const Call& call = *calls.peek();
     if (!is_in(scope, all[all[call.thread].process])) continue;
     if (roles[call.name] == CallRole::kLaunch || roles[call.name] == CallRole::kGraphLaunch)
@@ -184,7 +185,7 @@ Amounts tally_steps(const Trace& trace, std::span<const GroupedStep> steps, size
   if (steps.empty()) return {};
   Tally tally(trace, steps, groups, scope);
   for_each_in_order<Range, Call, Kernel, Copy, Memset, GraphRun>(
-      trace, {.until_ns = steps.back().paced.end_ns, .columns = kColumns}, tally);
+      trace, {.until_ns = steps.back().paced.end_ns, .columns = kTallyColumns}, tally);
   return tally.finish();
 }
 

@@ -5,7 +5,7 @@
 namespace cuprof::json {
 namespace {
 
-constexpr size_t kMaxKeyBytes = 256;
+constexpr size_t kKeyLookaheadBytes = 256;
 
 constexpr bool is_one_of(char c, std::string_view set) { return set.find(c) != set.npos; }
 
@@ -35,7 +35,7 @@ class Repairer {
   // Where the value starts if `"key":` stands at `at`; else 0.
   size_t after_key(size_t at) {
     if (peek(at) != '"') return 0;
-    for (size_t end = at + 1; end < at + kMaxKeyBytes && !is_end(end); ++end) {
+    for (size_t end = at + 1; end < at + kKeyLookaheadBytes && !is_end(end); ++end) {
       if (text_[end] == '\\') {
         ++end;
       } else if (text_[end] == '"') {

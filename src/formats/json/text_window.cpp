@@ -6,7 +6,7 @@ namespace cuprof::json {
 namespace {
 
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-constexpr char32_t kReplacement = 0xfffd;
+constexpr char32_t kReplacementCharacter = 0xfffd;
 
 void append_utf8(char32_t point, std::string& out) {
   const unsigned trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
@@ -75,8 +75,8 @@ void TextWindow::decode_utf16_unit(char32_t unit) {
     append_utf8(0x10000 + ((high & 0x3ffU) << 10U | (unit & 0x3ffU)), text_);
     return;
   }
-  if (high != 0) append_utf8(kReplacement, text_);
-  if (!is_high) append_utf8(is_low ? kReplacement : unit, text_);
+  if (high != 0) append_utf8(kReplacementCharacter, text_);
+  if (!is_high) append_utf8(is_low ? kReplacementCharacter : unit, text_);
 }
 
 }  // namespace cuprof::json

@@ -23,7 +23,7 @@ uint16_t callback_id_of(Api api, std::string_view name) {
 bool has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 // By name, since nsys numbers them anew and its table of the numbers is often left out.
-StallKind kind_of(std::string_view overhead) {
+StallKind stall_kind_of(std::string_view overhead) {
   if (has(overhead, "Module Loading") || has(overhead, "Function Loading")) {
     return StallKind::kModuleLoad;
   }
@@ -110,7 +110,7 @@ void read_overhead(Source& source, const Session& session) {
     while (rows.next()) {
       const std::string_view overhead = source.strings.text(name);
       Stall stall;
-      stall.kind = kind_of(overhead);
+      stall.kind = stall_kind_of(overhead);
       stall.correlation = correlation.u32();
       // What the tracer does on its own threads, or before recording, costs the program nothing.
       const bool on_caller = source.calls.made_calls(pid_in(global_tid), tid_in(global_tid));

@@ -16,7 +16,7 @@ constexpr int64_t kImportedPushPop = 70;
 constexpr int64_t kImportedStartEnd = 71;
 constexpr int64_t kDomainName = 75;
 
-std::optional<RangeKind> kind_of(int64_t type) {
+std::optional<RangeKind> range_kind_of(int64_t type) {
   if (type == kPushPop || type == kImportedPushPop) return RangeKind::kPushPop;
   if (type == kStartEnd || type == kImportedStartEnd) return RangeKind::kStartEnd;
   if (type == kMark || type == kImportedMark) return RangeKind::kMark;
@@ -63,7 +63,7 @@ void read_nvtx(Source& source, const Session& session) {
   const int64_t session_end_ns = session.start_ns + session.duration_ns;
   std::vector<Range> open;
   while (scan.rows.next()) {
-    const std::optional<RangeKind> kind = kind_of(scan.type.integer());
+    const std::optional<RangeKind> kind = range_kind_of(scan.type.integer());
     if (!kind) continue;
     Range range;
     const bool has_end = kind != RangeKind::kMark && !end.is_null();

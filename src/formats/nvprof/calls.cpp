@@ -16,7 +16,7 @@ constexpr uint32_t kModuleLoading = 4U << 16U;
 constexpr uint32_t kFunctionLoading = 5U << 16U;
 constexpr uint32_t kCommandBufferFull = 6U << 16U;
 
-StallKind kind_of(uint32_t overhead) {
+StallKind stall_kind_of(uint32_t overhead) {
   if (overhead == kCompiler) return StallKind::kJit;
   if (overhead == kModuleLoading || overhead == kFunctionLoading) return StallKind::kModuleLoad;
   return overhead == kCommandBufferFull ? StallKind::kQueueFull : StallKind::kTracer;
@@ -70,7 +70,7 @@ void read_overhead(Source& source) {
   while (rows.next()) {
     Stall stall;
     if (!source.set_times(stall, start, end)) continue;
-    stall.kind = kind_of(kind.u32());
+    stall.kind = stall_kind_of(kind.u32());
     stall.correlation = correlation.u32();
     // What CUPTI does on its own threads costs the program nothing. Old schemas name no thread.
     const bool counts =

@@ -9,7 +9,7 @@ namespace cuprof::nvprof {
 namespace {
 
 // CUpti_ActivityUnifiedMemoryCounterKind
-PagingKind kind_of(int64_t counter) {
+PagingKind paging_kind_of(int64_t counter) {
   using enum PagingKind;
   constexpr std::array kKinds{kUnknown,   kMigrationHtoD, kMigrationDtoH, kCpuFault,     kGpuFault,
                               kThrashing, kThrottling,    kRemoteMap,     kMigrationDtoD};
@@ -67,7 +67,7 @@ void read_unified_memory(Source& source) {
   };
   while (rows.next()) {
     Paging paging;
-    paging.kind = kind_of(counter.integer());
+    paging.kind = paging_kind_of(counter.integer());
     paging.address = address.u64();
     paging.process = source.only_process;
     switch (paging.kind) {

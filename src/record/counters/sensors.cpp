@@ -64,7 +64,8 @@ void Sensors::read(int64_t now_ns) {
     uint64_t reasons = 0;
     if (call(library_, "nvmlDeviceGetCurrentClocksEventReasons", gpu, &reasons) ||
         call(library_, "nvmlDeviceGetCurrentClocksThrottleReasons", gpu, &reasons)) {
-      add(kThrottling, reasons & (kThrottledForPower | kThrottledForHeat | kThrottledByHardware));
+      add(kThrottleReasons,
+          reasons & (kThrottledForPower | kThrottledForHeat | kThrottledByHardware));
     }
   }
 }

@@ -5,7 +5,7 @@
 namespace cuprof::record {
 namespace {
 
-GraphNodeKind kind_of(uint32_t node_type) {
+GraphNodeKind node_kind_of(uint32_t node_type) {
   switch (node_type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
       return GraphNodeKind::kKernel;
@@ -47,7 +47,7 @@ void GraphDecoder::define(uint32_t graph_number, const std::vector<wire::GraphRe
   std::unordered_map<uint64_t, GraphNodeId> nodes;
   for (const wire::GraphRecord& record : records) {
     if (record.action != wire::GraphAction::kNode) continue;
-    const GraphNodeKind kind = kind_of(record.value);
+    const GraphNodeKind kind = node_kind_of(record.value);
     nodes[record.node] = scope_->graph_node(graph_number, record.node, kind);
     using enum GraphNodeKind;
     tally.plain = tally.plain && (kind == kKernel || kind == kCopy || kind == kMemset ||

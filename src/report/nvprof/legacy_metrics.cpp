@@ -6,9 +6,9 @@ namespace cuprof::nvprof {
 namespace {
 
 using enum LegacyMetric::Kind;
-using Table = std::vector<LegacyMetric>;
+using LegacyMetrics = std::vector<LegacyMetric>;
 
-void add_execution(Table& all) {
+void add_execution(LegacyMetrics& all) {
   const auto stall = [](const char* reason) {
     return std::pair(fmt::format("smsp__warp_issue_stalled_{}_per_warp_active.pct", reason), 1.0);
   };
@@ -58,7 +58,7 @@ void add_execution(Table& all) {
       });
 }
 
-void add_memory(Table& all) {
+void add_memory(LegacyMetrics& all) {
   all.insert(
       all.end(),
       {
@@ -112,7 +112,7 @@ void add_memory(Table& all) {
   }
 }
 
-void add_flops(Table& all) {
+void add_flops(LegacyMetrics& all) {
   for (const auto& [name, title, letter] :
        {std::tuple{"sp", "Single", 'f'}, {"dp", "Double", 'd'}, {"hp", "Half", 'h'}}) {
     LegacyMetric whole{fmt::format("flop_count_{}", name),
@@ -136,8 +136,8 @@ void add_flops(Table& all) {
 }  // namespace
 
 const std::vector<LegacyMetric>& legacy_metrics() {
-  static const Table kAll = [] {
-    Table all;
+  static const LegacyMetrics kAll = [] {
+    LegacyMetrics all;
     add_execution(all);
     add_memory(all);
     add_flops(all);
