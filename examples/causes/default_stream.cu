@@ -1,21 +1,23 @@
-// A counter is updated in the default stream, between others. Mended, those don't block.
+// A counter is set in the default stream, between a copy and a kernel that could overlap.
+// Mended, their streams don't block.
 #include "example.h"
 
 int main(int argc, char** argv) {
   const bool mended = is_mended(argc, argv, "default-stream");
-  constexpr int kStreams = 3;
-  const int count = 16 * 256;
-  float* data = on_device(kStreams * count);
+  const unsigned flags = mended ? cudaStreamNonBlocking : cudaStreamDefault;
+  const cudaStream_t copying = new_stream(flags);
+  const cudaStream_t computing = new_stream(flags);
+  const int count = 1 << 23;
+  const float* input = on_host(count, true);
+  float* next = on_device(count);
+  float* data = on_device(count);
   float* counter = on_device(1);
-  cudaStream_t streams[kStreams];
-  for (cudaStream_t& stream : streams)
-    stream = new_stream(mended ? cudaStreamNonBlocking : cudaStreamDefault);
   measure([&] {
     for (int step = 0; step < 40; ++step) {
-      for (int part = 0; part < kStreams; ++part) {
-        refine<<<16, 256, 0, streams[part]>>>(data + part * count, count, 200000);
-        refine<<<1, 1>>>(counter, 1, 1);
-      }
+      check(cudaMemcpyAsync(next, input, count * sizeof(float), cudaMemcpyHostToDevice, copying));
+      check(cudaMemsetAsync(counter, step, sizeof(float)));
+      refine<<<count / 256, 256, 0, computing>>>(data, count, 2000);
+      check(cudaMemsetAsync(counter, 0, sizeof(float)));
     }
   });
 }

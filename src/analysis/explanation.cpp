@@ -101,8 +101,10 @@ class Diagnosis {
     }
     notes_.study(graph);
     for (const replay::Node& node : graph.nodes) {
-      if (node.critical && node.call && node.start_ns < steady_from_ns(graph))
-        startup_tracer_ns_ += graph.extras_of(node).tracer_ns;
+      if (node.critical && node.call && node.start_ns < steady_from_ns(graph)) {
+        const replay::Extras& extras = graph.extras_of(node);
+        startup_tracer_ns_ += extras.tracer_ns + (node.gap_critical ? extras.tracer_before_ns : 0);
+      }
       if (!node.critical || !node.is(replay::WorkKind::kKernel)) continue;
       kernels_.try_emplace(node.work->name, 0, node.work->id).first->second.first +=
           node.duration_ns();

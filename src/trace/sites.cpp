@@ -53,7 +53,11 @@ std::string Site::text() const {
   for (size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;)
     name.erase(at, kAnonymous.size());
   name = name.substr(0, std::min(name.find('(', 1), name.find("::{lambda")));
-  if (name.size() > kLongest) name = name.substr(0, kLongest) + "...";
+  if (name.size() > kLongest) {
+    const size_t arguments = name.find('<', 1);
+    name = arguments < kLongest ? name.substr(0, arguments) + "<...>"
+                                : name.substr(0, kLongest) + "...";
+  }
   const std::string place(file_name(file));
   if (line == 0) return name.starts_with('+') ? place + name : name + " in " + place;
   const bool says_nothing = name == "operator" || name.starts_with('<') || name.empty();

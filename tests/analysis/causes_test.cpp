@@ -54,6 +54,21 @@ TEST(Cause, managed_faults) {
                     }));
 }
 
+TEST(Cause, the_time_between_faults_in_quick_succession_is_not_host_work) {
+  const Explanation result = play(loop(5, [](Timeline& p, bool) {
+    p.launch("add", 1000);
+    p.sync();
+    for (int fault = 0; fault < 100; ++fault) {
+      p.t.paging(PagingKind::kCpuFault, 0, p.now_ns, p.now_ns);
+      p.t.paging(PagingKind::kMigrationDtoH, 4096, p.now_ns + 15 * kUs, p.now_ns + 20 * kUs);
+      p.host(70);
+    }
+  }));
+  ASSERT_EQ(result.findings.size(), 1);
+  EXPECT_EQ(result.findings[0].cause, "managed-faults");
+  EXPECT_NEAR(static_cast<double>(result.tracer_ns), 5 * 7000.0 * kUs / 3, 100.0 * kUs);
+}
+
 TEST(Cause, launch_bound) {
   const Explanation result = play(loop(1000, [](Timeline& p, bool) {
     p.host(10);
@@ -172,6 +187,24 @@ TEST(Cause, module_load) {
       p.launch("add", 100, 1000, loads ? 3006 : 6);
     }
   });
+}
+
+TEST(Cause, module_load_in_every_launch) {
+  expect_prediction("module-load", loop(200, [](Timeline& p, bool mended) {
+                      if (!mended) p.t.stall(StallKind::kModuleLoad, p.now_ns, p.now_ns + 14 * kUs);
+                      p.launch("add", 6, 1000, mended ? 6 : 20);
+                    }));
+}
+
+TEST(Findings, the_tracers_pauses_between_calls_are_not_the_programs) {
+  const Explanation result = play(loop(100, [](Timeline& p, bool) {
+    p.launch("add", 200);
+    p.t.stall(StallKind::kTracer, p.now_ns, p.now_ns + 1000 * kUs);
+    p.host(1000);
+  }));
+  EXPECT_TRUE(result.findings.empty());
+  EXPECT_NEAR(static_cast<double>(result.steady_ns), 100.0 * 200 * kUs, 300.0 * kUs);
+  EXPECT_EQ(result.breakdown.at(0).first, "tracer");
 }
 
 TEST(Findings, a_pattern_that_costs_nothing_is_not_reported) {

@@ -1,5 +1,6 @@
 """A finding names the line that was planted to cause it."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,30 @@ def first_line(recording):
     finding = recording.read("explain", "--range", "work")["findings"][0]
     site = finding["sites"][0]
     return finding["cause"], Path(site["file"]).read_text().splitlines()[site["line"] - 1]
+
+
+PLANTED = {
+    "allocation": "cudaMalloc|cudaFree",
+    "copy_overlap": "cudaMemcpyAsync",
+    "default_stream": "cudaMemsetAsync",
+    "host_work": "decode|steady_clock",
+    "launch_bound": "refine<<<",
+    "lock_contention": "cudaHost",
+    "managed_faults": r"refine<<<|data\[at\]",
+    "module_load": "stage<kStages>",
+    "pageable_copy": "cudaMemcpyAsync",
+    "small_copies": r"cudaMemcpy\(",
+    "small_gemms": r"cublasSgemm\(",
+    "small_grid": "refine<<<",
+    "sync_stall": r"cudaMemcpy\(",
+}
+
+
+@pytest.mark.parametrize("source", sorted(ROOT.glob("examples/causes/*.cu")), ids=lambda p: p.stem)
+def test_in_the_examples(compile_cuda, record, source):
+    cause, line = first_line(record([compile_cuda(source, "-g", "-lcublas")]))
+    assert cause == source.stem.replace("_", "-")
+    assert re.search(PLANTED[source.stem], line), line
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@
 #include "report/short_names.h"
 #include "report/terminal.h"
 #include "support/printed.h"
+#include "trace/sites.h"
 
 namespace cuprof {
 namespace {
@@ -86,6 +87,11 @@ TEST(Csv, text_is_quoted_and_never_a_formula_but_numbers_keep_their_sign) {
     csv.field("a", " @x").field("b", "f(\"x\", y)").field("c", "\r\n").end_row();
   });
   EXPECT_EQ(text, "a,b,c\n'=1+1,,-5\n' @x,\"f(\"\"x\"\", y)\",\\x0d\\n\n");
+}
+
+TEST(Sites, a_long_function_loses_its_template_arguments) {
+  const Site site{"src/a.cu", 16, "stages<10, 11, 12, 13, 14, 15, 16, 17, 18, 19>(float*)"};
+  EXPECT_EQ(site.text(), "a.cu:16 in stages<...>");
 }
 
 TEST(KernelNames, lose_parameters_before_namespaces) {

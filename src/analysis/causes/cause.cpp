@@ -81,7 +81,7 @@ std::vector<Burst> find_bursts(const WaitGraph& graph,
     const bool orders = node.role == CallRole::kEventRecord ||
                         node.role == CallRole::kStreamWaitEvent || node.role == CallRole::kPoll;
     const bool joins = node.launched != kNoNode ? belongs(node) : orders && !burst.empty();
-    if (!joins || graph.measured.nodes[index].before_ns >= kDispatchNs) close(burst);
+    if (!joins || graph.host_gap_ns(index) >= kDispatchNs) close(burst);
     if (joins && (node.launched != kNoNode || !burst.empty())) burst.push_back(index);
   });
   std::ranges::for_each(open, close);

@@ -17,7 +17,7 @@ class HostWork final : public Cause {
     int64_t longest_steady_ns = 0;
     for (const bool steady : {true, false}) {
       for_each_node(graph, [&](NodeIndex index, const Node& node) {
-        const int64_t gap_ns = graph.measured.nodes[index].before_ns;
+        const int64_t gap_ns = graph.host_gap_ns(index);
         if (node.work || gap_ns < kDispatchNs || graph.lane_launches.empty() ||
             !graph.lane_launches[node.lane])
           return;

@@ -17,19 +17,15 @@ class ManagedFaults final : public Cause {
     const double cpu_share = transfer_share(graph, CopyDirection::kDtoH, graph.cpu_paging);
     if (graph.gpu_paging.parts().empty() && graph.cpu_paging.parts().empty()) return;
     for_each_node(graph, [&](NodeIndex index, const Node& node) {
-      const int64_t gap_ns = graph.measured.nodes[index].before_ns;
-      const int64_t paging_ns =
-          node.work    ? graph.gpu_paging.overlap_ns({node.start_ns, node.end_ns})
-          : gap_ns > 0 ? graph.cpu_paging.overlap_ns({node.start_ns - gap_ns, node.start_ns})
-                       : 0;
+      const int64_t paging_ns = graph.paging_ns(index);
       if (paging_ns == 0) return;
       const auto saved_ns = static_cast<int64_t>(static_cast<double>(paging_ns) *
                                                  (1 - (node.work ? gpu_share : cpu_share)));
       if (node.work) {
-        rewrite.limit_own(index, rewrite[index].own_ns - saved_ns);
+        rewrite.limit_own(index, graph.measured.nodes[index].own_ns - saved_ns);
         on_gpu_ns_ += paging_ns;
       } else {
-        rewrite.limit_before(index, std::max<int64_t>(0, rewrite[index].before_ns - saved_ns));
+        rewrite.limit_before(index, graph.host_gap_ns(index) - saved_ns);
       }
       evidence.add(graph, node, paging_ns);
     });

@@ -17,9 +17,9 @@ class ModuleLoad final : public Cause {
       const int64_t load_ns =
           node.role == CallRole::kLoad ? rewrite[index].own_ns : graph.extras_of(node).load_ns;
       if (load_ns == 0) return;
+      rewrite.limit_own(index, rewrite[index].own_ns - load_ns);
       // The driver times only part of what a first launch does.
-      rewrite.limit_own(index, node.launched != kNoNode ? graph.norms.call_ns(node.call->name)
-                                                        : rewrite[index].own_ns - load_ns);
+      if (node.launched != kNoNode) rewrite.limit_own(index, graph.norms.call_ns(node.call->name));
       evidence.add(graph, node, load_ns);
     });
   }

@@ -85,8 +85,10 @@ class Path {
     if (is_wait_for_input(call.start_ns - since_ns)) back_to(since_ns, Part::kLongPauses);
     if (now_ns_ > since_ns)
       back_by(graph_.cpu_paging.overlap_ns({since_ns, now_ns_}), since_ns, Part::kPageFaults);
-    back_to(since_ns, call.call && call.start_ns - since_ns < kDispatchNs ? Part::kLaunching
-                                                                          : Part::kHostCode);
+    back_by(extras.tracer_before_ns, since_ns, Part::kTracer);
+    const bool dispatches =
+        call.call && call.start_ns - since_ns - extras.tracer_before_ns < kDispatchNs;
+    back_to(since_ns, dispatches ? Part::kLaunching : Part::kHostCode);
     return call.previous;
   }
 

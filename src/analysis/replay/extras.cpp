@@ -43,6 +43,32 @@ void place_stalls(WaitGraph& graph) {
   }
 }
 
+// Stacks are taken after the call that they belong to has ended.
+void place_tracer_between_calls(WaitGraph& graph) {
+  std::map<ThreadId, std::vector<Interval>> parts;
+  for (const Stall& stall : graph.segment.stalls) {
+    if (stall.kind == StallKind::kTracer)
+      parts[stall.thread].push_back({stall.start_ns, stall.end_ns()});
+  }
+  struct OfThread {
+    Intervals pauses;
+    int64_t free_since_ns;
+  };
+  std::map<ThreadId, OfThread> threads;
+  for (auto& [thread, times] : parts)
+    threads.emplace(thread, OfThread{Intervals(std::move(times)), graph.segment.time.start_ns});
+  for (size_t index = 0; index < graph.segment.calls.size(); ++index) {
+    const Call& call = graph.segment.calls[index];
+    const auto found = threads.find(call.thread);
+    if (found == threads.end()) continue;
+    auto& [pauses, free_since_ns] = found->second;
+    const int64_t paused_ns =
+        free_since_ns < call.start_ns ? pauses.overlap_ns({free_since_ns, call.start_ns}) : 0;
+    if (paused_ns > 0) edit_extras(graph, index).tracer_before_ns = paused_ns;
+    free_since_ns = std::max(free_since_ns, call.end_ns());
+  }
+}
+
 bool holds_the_driver(CallRole role) {
   return role == CallRole::kAllocate || role == CallRole::kFree || role == CallRole::kLoad ||
          role == CallRole::kGraphBuild || role == CallRole::kSetup;
@@ -96,6 +122,7 @@ void find_contention(WaitGraph& graph) {
 void find_extras(WaitGraph& graph) {
   graph.extras_at.resize(graph.segment.calls.size());
   place_stalls(graph);
+  place_tracer_between_calls(graph);
   find_contention(graph);
 }
 

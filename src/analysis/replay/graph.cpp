@@ -27,6 +27,21 @@ void merge_polls(std::vector<Call>& calls, const CallRoles& roles) {
   calls.resize(kept);
 }
 
+// After the pages have come they must still be mapped, which no record shows. Between the faults
+// that follow each other soonest the program did next to nothing, so those tell how long it takes.
+void add_mapping_time(std::vector<Interval>& faults) {
+  constexpr size_t kFewest = 10;
+  constexpr int64_t kLongestNs = 100'000;
+  if (faults.size() <= kFewest) return;
+  std::vector<int64_t> gaps_ns;
+  for (size_t at = 1; at < faults.size(); ++at)
+    gaps_ns.push_back(faults[at].start_ns - faults[at - 1].end_ns);
+  const auto quick = gaps_ns.begin() + std::ssize(gaps_ns) / 10;
+  std::ranges::nth_element(gaps_ns, quick);
+  if (*quick <= 0 || *quick > kLongestNs) return;
+  for (Interval& fault : faults) fault.end_ns += *quick;
+}
+
 void find_paging(WaitGraph& graph) {
   std::vector<Interval> on_gpu;
   std::vector<Interval> on_cpu;
@@ -46,6 +61,7 @@ void find_paging(WaitGraph& graph) {
     }
   }
   graph.gpu_paging = Intervals(std::move(on_gpu));
+  add_mapping_time(on_cpu);
   graph.cpu_paging = Intervals(std::move(on_cpu));
 }
 
@@ -58,6 +74,13 @@ WaitGraph::WaitGraph(Segment given, const Norms& usual) : norms(usual), segment(
   const Launches launches = match_launches(*this);
   link(*this, launches, assign_lanes(*this, launches));
   calibrate(*this);
+}
+
+int64_t WaitGraph::paging_ns(NodeIndex index) const {
+  const Node& node = nodes[index];
+  if (node.work) return gpu_paging.overlap_ns({node.start_ns, node.end_ns});
+  const int64_t gap_ns = host_gap_ns(index);
+  return gap_ns > 0 ? cpu_paging.overlap_ns({node.start_ns - gap_ns, node.start_ns}) : 0;
 }
 
 const Extras& WaitGraph::extras_of(const Node& node) const {

@@ -70,6 +70,7 @@ struct Node {
 struct Extras {
   int64_t startup_ns = 0;
   int64_t tracer_ns = 0;
+  int64_t tracer_before_ns = 0;  // Between the thread's previous call and this one.
   int64_t load_ns = 0;
   int64_t contended_ns = 0;
   const Call* contender = nullptr;
@@ -97,6 +98,14 @@ struct WaitGraph {
     return std::span(edges).subspan(node.first_edge, node.edge_count);
   }
   [[nodiscard]] const Extras& extras_of(const Node& node) const;
+  // The program's own time before a call, without the tracer's.
+  [[nodiscard]] int64_t host_gap_ns(NodeIndex call) const {
+    const int64_t gap_ns = measured.nodes[call].before_ns;
+    return gap_ns <= 0 ? gap_ns
+                       : std::max<int64_t>(0, gap_ns - extras_of(nodes[call]).tracer_before_ns);
+  }
+  // How long page faults held up work, or the program before a call.
+  [[nodiscard]] int64_t paging_ns(NodeIndex index) const;
   [[nodiscard]] const Device& device_of(const Node& node) const {
     return norms.definitions[norms.definitions[node.work->stream].device];
   }

@@ -70,16 +70,22 @@ void remove_tracer(const WaitGraph& graph, Plan& plan) {
   // Tracing makes up about a third of a launch, under cuprof and Nsight Systems alike
   // (docs/performance.md), and 3 us at the most.
   constexpr int64_t kMostPerLaunchNs = 3000;
+  const bool has_paging = !graph.segment.paging.empty();
   Rewrite rewrite(graph, plan);
   for (NodeIndex index = 0; index < graph.nodes.size(); ++index) {
     const Node& node = graph.nodes[index];
+    // Logging each page fault makes up a third of their time too.
+    const int64_t paging_ns = has_paging ? graph.paging_ns(index) / 3 : 0;
+    if (node.work && paging_ns > 0) rewrite.limit_own(index, rewrite[index].own_ns - paging_ns);
     if (!node.call) continue;
     const int64_t per_launch_ns =
         node.launched == kNoNode
             ? 0
             : std::min(graph.norms.call_ns(node.call->name) / 3, kMostPerLaunchNs);
-    rewrite.limit_own(index,
-                      rewrite[index].own_ns - per_launch_ns - graph.extras_of(node).tracer_ns);
+    const Extras& extras = graph.extras_of(node);
+    rewrite.limit_own(index, rewrite[index].own_ns - per_launch_ns - extras.tracer_ns);
+    if (extras.tracer_before_ns > 0 || paging_ns > 0)
+      rewrite.limit_before(index, graph.host_gap_ns(index) - paging_ns);
   }
 }
 
