@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import statistics
 import time
 
 import pytest
@@ -16,6 +17,7 @@ LIMITS = {
     "pointer_chase": "latency",
     "one_block": "too-small",
 }
+L2_LOOKUPS = "lts__t_sectors_srcunit_tex_lookup_{}.sum"
 
 
 @pytest.fixture
@@ -59,7 +61,7 @@ def test_it_agrees_with_ncu_and_is_done_sooner(program, tmp_path):
     kernels = by_name(recording)
     names = [name for name in kernels["fma_loop"]["metrics"] if "__" in name]
 
-    ncu = ["ncu", "--clock-control", "none", "--cache-control", "none", "--csv"]
+    ncu = ["ncu", "--clock-control", "none", "--csv"]
     ncu += ["--filter-mode", "per-launch-config", "--launch-count", "3", "--print-units", "base"]
     start_s = time.monotonic()
     output = run([*ncu, "--metrics", ",".join(names), program, "long"]).stdout
@@ -72,17 +74,35 @@ def test_it_agrees_with_ncu_and_is_done_sooner(program, tmp_path):
 
     counts, points = {}, {}
     for kernel in LIMITS:
-        for name in names:
-            ours = kernels[kernel]["metrics"][name]
-            other = sum(theirs[kernel, name]) / len(theirs[kernel, name])
-            # A few stray megabytes of write-backs would swamp a kernel that moves little.
-            if name == "smsp__inst_executed.sum" or (name == "dram__bytes.sum" and other > 5e7):
-                counts[kernel, name] = abs(ours / other - 1)
-            elif "pct" in name:
-                points[kernel, name] = abs(ours - other)
+        ours = kernels[kernel]["metrics"]
+        other = {name: statistics.mean(theirs[kernel, name]) for name in names}
+        compared = ["smsp__inst_executed.sum"]
+        # For a kernel whose data fits into L2, these only show that ncu empties the caches.
+        if other["dram__bytes.sum"] > 5e7:
+            hits, misses = (other[L2_LOOKUPS.format(result)] for result in ("hit", "miss"))
+            other["l2_hit_pct"] = 100 * hits / (hits + misses)
+            other["dram_bytes"] = other["dram__bytes.sum"]
+            compared += ["dram_bytes", "dram__bytes_read.sum"]
+        counts |= {(kernel, name): abs(ours[name] / other[name] - 1) for name in compared}
+        points |= {(kernel, name): abs(ours[name] - other[name]) for name in other if "pct" in name}
+    print(f"{len(counts)} counts and {len(points)} percentages")
     worst = [max(found.items(), key=lambda item: item[1]) for found in (counts, points)]
     print(f"cuprof {own_s:.1f} s, ncu {ncu_s:.1f} s; worst: {worst}")
     assert (worst[0][1] <= 0.02, worst[1][1] <= 5, own_s < ncu_s) == (True, True, True)
+
+
+@pytest.mark.parametrize(
+    ("script", "kernel", "limit"),
+    [("triton_polynomial.py", "iterate", "compute"), ("torch_kernels.py", "vectorized", "memory")],
+)
+def test_frameworks_get_verdicts_and_keep_their_results(tmp_path, script, kernel, limit):
+    command = ["python3", PROGRAMS / script]
+    path = tmp_path / "run.cuprof"
+    recording = Recording(path, run([CUPROF, "metrics", "-o", path, *command]))
+    print(recording.process.stderr)
+    assert (recording.process.returncode, recording.process.stdout) == (0, run(command).stdout)
+    hottest = next(row for row in recording.summary()["kernels"] if kernel in row["name"])
+    assert hottest["limit"] == limit
 
 
 def test_gpu_metrics_follow_the_work(program, record):

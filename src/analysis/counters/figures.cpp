@@ -22,7 +22,6 @@ constexpr auto kRenamed = std::to_array<Pair>({
     {"l2_pct", "lts__throughput.avg.pct_of_peak_sustained_elapsed"},
     {"l1_pct", "l1tex__throughput.avg.pct_of_peak_sustained_elapsed"},
     {"l1_hit_pct", "l1tex__t_sector_hit_rate.pct"},
-    {"l2_hit_pct", "lts__t_sector_hit_rate.pct"},
     {"dram_bytes", "dram__bytes.sum"},
     {"peak_dram_bytes_per_s", "dram__bytes.sum.peak_sustained_elapsed.per_second"},
     {"threads_per_instruction", "smsp__thread_inst_executed_per_inst_executed.ratio"},
@@ -58,7 +57,14 @@ constexpr std::array kTensorKinds{"fp16",          "fp8_dst_fp16",  "fp8_dst_fp3
 constexpr std::string_view kConflicts = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum";
 constexpr std::string_view kWavefronts = "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum";
 constexpr std::string_view kInstructions = "smsp__inst_executed.sum";
+constexpr std::string_view kDramReads = "dram__bytes_read.sum";
 
+constexpr std::array kL2Stores{"op_write", "op_atom", "op_red"};
+
+// Those that the SMs ask for, without the traffic between the halves of L2.
+std::string l2_sectors_metric(std::string_view which) {
+  return fmt::format("lts__t_sectors_srcunit_tex_{}.sum", which);
+}
 std::string stall_metric(std::string_view stall) {
   return fmt::format("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", stall);
 }
@@ -76,6 +82,28 @@ std::string local_metric(std::string_view access) {
 }
 std::string coalescing_metric(std::string_view access) {
   return fmt::format("smsp__sass_average_data_bytes_per_sector_mem_global_op_{}.pct", access);
+}
+
+// Restoring the memory between passes fills L2 with lines that are written back while the kernel
+// runs. They are not the kernel's, which can't write more to DRAM than it stored.
+void leave_out_the_replay(Metrics& metrics) {
+  constexpr double kSectorBytes = 32;
+  const auto value = [&](std::string_view name) { return find_metric(metrics, name).value_or(0); };
+  const double hits = value(l2_sectors_metric("lookup_hit"));
+  if (const double lookups = hits + value(l2_sectors_metric("lookup_miss")); lookups > 0) {
+    metrics["l2_hit_pct"] = 100 * hits / lookups;
+  } else if (const auto of_all_traffic = find_metric(metrics, "lts__t_sector_hit_rate.pct")) {
+    metrics["l2_hit_pct"] = std::min(*of_all_traffic, 100.0);
+  }
+
+  double most_bytes = value(kDramReads);
+  for (const char* store : kL2Stores) {
+    if (!metrics.contains(l2_sectors_metric(store))) return;
+    most_bytes += kSectorBytes * value(l2_sectors_metric(store));
+  }
+  if (!metrics.contains(kDramReads) || value("dram_bytes") <= most_bytes) return;
+  if (metrics.contains("dram_pct")) metrics["dram_pct"] *= most_bytes / value("dram_bytes");
+  metrics["dram_bytes"] = most_bytes;
 }
 
 // The roof is that of the kind of arithmetic that keeps its units busiest.
@@ -111,8 +139,11 @@ void add_roofline(Metrics& metrics) {
 }  // namespace
 
 std::vector<std::string> default_metrics() {
-  std::vector<std::string> names{std::string(kKernelDuration), std::string(kConflicts),
-                                 std::string(kWavefronts), std::string(kInstructions)};
+  std::vector<std::string> names{std::string(kKernelDuration),    std::string(kConflicts),
+                                 std::string(kWavefronts),        std::string(kInstructions),
+                                 std::string(kDramReads),         l2_sectors_metric("lookup_hit"),
+                                 l2_sectors_metric("lookup_miss")};
+  for (const char* store : kL2Stores) names.push_back(l2_sectors_metric(store));
   for (const auto& [figure, metric] : kRenamed) names.emplace_back(metric);
   for (const auto& [stall, words] : kStalls) names.push_back(stall_metric(stall));
   for (const char* kind : kTensorKinds) names.push_back(tensor_metric(kind));
@@ -151,6 +182,7 @@ void add_figures(Metrics& metrics) {
   if (value(kInstructions) > 0 && metrics.contains(local_metric("ld")))
     metrics["local_memory_pct"] =
         100 * (value(local_metric("ld")) + value(local_metric("st"))) / value(kInstructions);
+  leave_out_the_replay(metrics);
   add_roofline(metrics);
 }
 

@@ -3,8 +3,10 @@
 
 #include <cstdio>
 
-constexpr int kSide = 4096;
-constexpr int kCount = kSide * kSide * 4;
+// Far larger than L2, so that it matters little which lines are still there when a kernel ends.
+constexpr int kSide = 16384;
+constexpr int kCount = kSide * kSide;
+constexpr int kProductSide = 4096;
 
 __global__ void stream_copy(const float4* from, float4* to) {
   const int at = blockIdx.x * blockDim.x + threadIdx.x;
@@ -40,7 +42,7 @@ __global__ void make_links(unsigned* next) {
 
 __global__ void pointer_chase(const unsigned* next, float* out) {
   unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
-  for (int hop = 0; hop < 1000; ++hop) {
+  for (int hop = 0; hop < 4000; ++hop) {
     at = next[at];  // The hot line, with the one that waits for it.
   }
   out[blockIdx.x * blockDim.x + threadIdx.x] = at;
@@ -61,7 +63,7 @@ int main(int argc, char**) {
   cublasHandle_t blas;
   cublasCreate(&blas);
   const float one = 1, zero = 0;
-  const int rounds = argc > 1 ? 1000 : 4;
+  const int rounds = argc > 1 ? 400 : 4;
   for (int round = 0; round < rounds; ++round) {
     stream_copy<<<kCount / 4 / 256, 256>>>(reinterpret_cast<float4*>(from),
                                            reinterpret_cast<float4*>(to));
@@ -71,11 +73,12 @@ int main(int argc, char**) {
     pointer_chase<<<512, 32>>>(next, to);
     one_block<<<1, 256>>>(counted);
     if (round >= 4) continue;
-    cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, kSide, kSide, kSide, &one, from, kSide, from, kSide,
-                &zero, to, kSide);
-    cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, 2 * kSide, 2 * kSide, 2 * kSide, &one, from,
-                 CUDA_R_16F, 2 * kSide, from, CUDA_R_16F, 2 * kSide, &zero, to, CUDA_R_16F,
-                 2 * kSide, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, kProductSide, kProductSide, kProductSide, &one,
+                from, kProductSide, from, kProductSide, &zero, to, kProductSide);
+    cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, 2 * kProductSide, 2 * kProductSide,
+                 2 * kProductSide, &one, from, CUDA_R_16F, 2 * kProductSide, from, CUDA_R_16F,
+                 2 * kProductSide, &zero, to, CUDA_R_16F, 2 * kProductSide, CUBLAS_COMPUTE_32F,
+                 CUBLAS_GEMM_DEFAULT);
   }
   float count = 0;
   cudaMemcpy(&count, counted, sizeof count, cudaMemcpyDeviceToHost);
