@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "inject/own_memory.h"
+#include "inject/paging_switch.h"
 #include "inject/ring.h"
 
 namespace cuprof::inject {
@@ -73,6 +74,7 @@ void ActivityBuffers::take_back(uint8_t* buffer, size_t used_bytes) {
       sizes[current->kind] = bytes;
     }
     if (const auto name = name_in(current->kind, current); name && *name) publish_name(*name, true);
+    if (current->kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) paging::note_pages_moved();
     if (current->kind == CUPTI_ACTIVITY_KIND_OVERHEAD &&
         sizes[current->kind] >= sizeof(CUpti_ActivityOverhead3)) {
       std::free(reinterpret_cast<CUpti_ActivityOverhead3*>(current)->overheadData);

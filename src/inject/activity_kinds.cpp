@@ -1,14 +1,15 @@
 #include "inject/activity_kinds.h"
 
 #include <array>
-#include <vector>
 
 #include "inject/guard.h"
+#include "inject/paging_switch.h"
 
 namespace cuprof::inject {
 namespace {
 
-// They cost time on every launch.
+// They cost time on every launch. Kernels must come first: switching copies off before them, while
+// a thread launches, can make CUPTI 13.0 lose that thread's kernels for good.
 constexpr std::array kWorkKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                 CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
 
@@ -16,15 +17,6 @@ constexpr std::array kWorkKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACT
 constexpr std::array kBackgroundKinds{CUPTI_ACTIVITY_KIND_DEVICE,   CUPTI_ACTIVITY_KIND_CONTEXT,
                                       CUPTI_ACTIVITY_KIND_STREAM,   CUPTI_ACTIVITY_KIND_MEMORY2,
                                       CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT};
-
-constexpr std::array kPagingCounters{
-    CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
-    CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH,
-    CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD,
-    CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_CPU_PAGE_FAULT_COUNT,
-    CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
-    CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_THRASHING,
-    CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_THROTTLING};
 
 }  // namespace
 
@@ -73,22 +65,13 @@ void ActivityKinds::apply(GateState state) {
   }
   if (state != GateState::kStopped) return;
   for (const CUpti_ActivityKind kind : kBackgroundKinds) cupti_->disable(kind);
-  if (recorder_->channel.sees_paging) cupti_->disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   if (recorder_->settings.graphs != wire::Graphs::kNodes)
     cupti_->disable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 }
 
 void ActivityKinds::enable_paging() {
   if (tried_paging_.exchange(true)) return;
-  std::vector<CUpti_ActivityUnifiedMemoryCounterConfig> counters;
-  counters.reserve(kPagingCounters.size());
-  for (const auto kind : kPagingCounters) {
-    counters.push_back(
-        {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1});
-  }
-  recorder_->channel.sees_paging =
-      cupti_->configure_unified_memory(counters.data(), kPagingCounters.size()) == CUPTI_SUCCESS &&
-      cupti_->enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) == CUPTI_SUCCESS;
+  recorder_->channel.sees_paging = paging::switch_on(*cupti_);
 }
 
 }  // namespace cuprof::inject

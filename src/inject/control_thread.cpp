@@ -7,6 +7,7 @@
 #include "inject/connection.h"
 #include "inject/guard.h"
 #include "inject/own_thread.h"
+#include "inject/paging_switch.h"
 #include "inject/ring.h"
 
 namespace cuprof::inject {
@@ -64,6 +65,8 @@ void ControlThread::run() {
       gate.tick(now_ns);
       flush(0);
       counters_->drain(gate.is_stopped());
+      // After an attach the door's thread does this, so that cuprof need not wait for it.
+      if (gate.is_stopped() && !attached) paging::switch_off_if_costly(*cupti_);
     }
     lock.lock();
     if (attached && gate.is_stopped() && !exiting_) {

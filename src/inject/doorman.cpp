@@ -7,6 +7,7 @@
 #include "inject/connection.h"
 #include "inject/guard.h"
 #include "inject/own_thread.h"
+#include "inject/paging_switch.h"
 #include "inject/recorder.h"
 #include "inject/scoped_fd.h"
 #include "inject/tracer.h"
@@ -68,7 +69,12 @@ bool begin_recording(wire::Door& door) {
 
 void* keep_door(void* given) {
   for (auto& door = *static_cast<wire::Door*>(given);;) {
-    if (!door.await(DoorStep::kAsked, std::chrono::hours(24))) continue;
+    const std::chrono::seconds nap =
+        paging::is_on() ? std::chrono::seconds(1) : std::chrono::hours(24);
+    if (!door.await(DoorStep::kAsked, nap)) {
+      guarded(tidy_after_detach);
+      continue;
+    }
     guarded([&] {
       if (!begin_recording(door)) return;
       trace_until_stopped();

@@ -9,6 +9,7 @@
 #include "inject/control_thread.h"
 #include "inject/graph_tracer.h"
 #include "inject/guard.h"
+#include "inject/paging_switch.h"
 #include "inject/record_sizes.h"
 #include "inject/ring.h"
 #include "inject/rivals.h"
@@ -117,6 +118,8 @@ void on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId
 
 void on_buffer_request(uint8_t** buffer, size_t* bytes, size_t* max_records) noexcept {
   std::span<uint8_t> lent;
+  // Nothing else is on after a detach.
+  if (!current_tracer()) paging::note_pages_moved();
   if (Tracer* tracer = latest_tracer()) guarded([&] { lent = tracer->buffers.lend(); });
   *buffer = lent.data();
   *bytes = lent.size();
@@ -235,6 +238,11 @@ void trace_until_stopped() {
   while (tracer.recorder.channel.exit_ns != 0) pause();
   const std::scoped_lock lock(switching);
   tracer.cupti.unsubscribe(tracer.subscription.handle);
+}
+
+void tidy_after_detach() {
+  const std::scoped_lock lock(switching);
+  if (const Tracer* tracer = latest_tracer()) paging::switch_off_if_costly(tracer->cupti);
 }
 
 uint32_t stream_number(const void* stream) {

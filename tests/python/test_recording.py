@@ -100,6 +100,7 @@ print(json.dumps([shell.user_ns["made"], shown]))
         page.on("pageerror", errors.append)
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
         page.set_content(shown)
+        page.locator("iframe").scroll_into_view_if_needed()  # Out of sight it is not drawn.
         settle(page.frames[1])
         page.frames[1].get_by_label("Search").fill("work")
         page.keyboard.press("Enter")

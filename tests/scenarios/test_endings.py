@@ -113,12 +113,12 @@ def test_with_several_in_flight_a_fault_blames_none(machine):
 
 
 def test_a_core_dump_comes_with_the_command_that_opens_it(machine):
-    run = machine.record("init push=a fault=700 status pop", "--gpu-core")
+    run = machine.record("init push=a fault=719 status pop", "--gpu-core")
     [core] = machine.folder.glob("*.gpucore")
     [notice] = (n for n in run.summary["notices"] if n["kind"] == "gpu-core")
     assert shlex.split(notice["remedy"])[:3] == ["cuda-gdb", "-ex", f"target cudacore {core}"]
     assert (run.summary["ending"]["kind"], run.counts("ranges")) == ("device-fault", {"a": 1})
-    assert run.stdout.endswith("status 700\n")
+    assert run.stdout.endswith("status 719\n")
     if machine.on_gpu:
         opened, _ = machine.spawn([*shlex.split(notice["remedy"]), "-batch"]).communicate()
         assert "fault(unsigned long long)" in opened

@@ -1,7 +1,7 @@
 """Recording only part of a run."""
 
 import pytest
-from machine import WORK
+from machine import SOURCE, WORK
 
 
 def test_manual_start_records_each_stretch_and_nothing_between(machine):
@@ -50,6 +50,16 @@ def test_the_program_runs_on_after_a_duration_that_counts_from_cudas_start(machi
     assert 0 < run.counts("kernels")[WORK] < 300
     assert run.counts("ranges") == {"all": 1}
     assert run.losses == {}
+
+
+@pytest.mark.standin
+@pytest.mark.parametrize("pages_move", [False, True])
+def test_paging_records_are_switched_off_only_where_they_cost_time(machine, pages_move):
+    captured = f"replay={SOURCE}/tests/standin/captured/cupti-13.0.bin" if pages_move else "work"
+    run = machine.record(
+        f"init {captured} sleep=1500", "--duration", "500ms", env={"STANDIN_TELLS_PAGING": "1"}
+    )
+    assert run.stdout == ("paging off\n" if pages_move else "")
 
 
 def test_a_recording_that_never_began_says_what_it_waited_for(machine):

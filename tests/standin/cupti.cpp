@@ -1,4 +1,7 @@
 // The functions of CUPTI that the injected library looks up.
+#include <unistd.h>
+
+#include <cstdio>
 #include <string>
 #include <thread>
 
@@ -90,10 +93,12 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
   return CUPTI_SUCCESS;
 }
 
+static std::atomic<bool> loses_kernels;
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind == standin::setting("STANDIN_REFUSED_KIND", 0)) return CUPTI_ERROR_NOT_COMPATIBLE;
   std::this_thread::sleep_for(std::chrono::milliseconds(standin::setting("STANDIN_ENABLE_MS", 0)));
-  Tracing::get().kinds.at(kind) = true;
+  Tracing::get().kinds.at(kind) = !loses_kernels || kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   return CUPTI_SUCCESS;
 }
 
@@ -104,6 +109,14 @@ CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER &&
+      standin::setting("STANDIN_TELLS_PAGING", 0))
+    dprintf(STDOUT_FILENO, "paging off\n");
+  // The real one does this only to threads that are launching at that moment.
+  if (kind == CUPTI_ACTIVITY_KIND_MEMCPY &&
+      Tracing::get().is_enabled(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
+    loses_kernels = true;
+  }
   Tracing::get().kinds.at(kind) = false;
   return CUPTI_SUCCESS;
 }
