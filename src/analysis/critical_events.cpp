@@ -1,6 +1,7 @@
 #include "analysis/critical_events.h"
 
 #include "analysis/replay/critical_path.h"
+#include "analysis/replay/graphs.h"
 
 namespace cuprof {
 namespace {
@@ -24,8 +25,7 @@ int64_t for_each_critical_event(const Trace& trace, const ActivityFilter& filter
   const SelectedTime everything(trace, {});
   const replay::Norms norms(trace, everything);
   int64_t path_ns = 0;
-  replay::for_each_segment(trace, everything, norms, [&](replay::Segment segment) {
-    replay::WaitGraph graph(std::move(segment), norms);
+  replay::for_each_graph(trace, everything, norms, [&](replay::WaitGraph& graph) {
     replay::Parts parts{};
     follow_critical_path(graph, kEarliestNs, parts);
     path_ns += graph.span_ns();

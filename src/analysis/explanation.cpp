@@ -1,8 +1,12 @@
 #include "analysis/explanation.h"
 
+#include <bitset>
+#include <numeric>
+
 #include "analysis/causes/cause.h"
 #include "analysis/counters/throttling.h"
 #include "analysis/notes.h"
+#include "analysis/replay/graphs.h"
 #include "analysis/what_if.h"
 
 namespace cuprof {
@@ -12,6 +16,15 @@ using replay::Plan;
 using replay::WaitGraph;
 
 constexpr size_t kTopFixes = 3;
+
+using CauseSet = std::bitset<64>;  // By their place in all_causes().
+
+// A segment's time with the causes mended that led up to then. If they still do at the end, the
+// segment need not be read again.
+struct Together {
+  CauseSet causes;
+  int64_t mended_ns;
+};
 
 class Diagnosis {
  public:
@@ -25,9 +38,7 @@ class Diagnosis {
 
   Explanation run(const std::optional<WhatIf>& what_if, const GraphObserver& observe) {
     if (what_if) result_.what_if_ns = 0;
-    replay::for_each_segment(trace_, selected_, norms_, [&](replay::Segment segment) {
-      WaitGraph& graph = last_graph_.emplace(std::move(segment), norms_);
-      ++segments_;
+    replay::for_each_graph(trace_, selected_, norms_, [&](WaitGraph& graph) {
       study(graph);
       if (observe) observe(graph);
       if (what_if) *result_.what_if_ns += what_if->replay(graph);
@@ -41,9 +52,7 @@ class Diagnosis {
     });
     result_.startup_ns = parts_[raw(replay::Part::kStartup)];
     result_.pauses_ns = parts_[raw(replay::Part::kLongPauses)];
-    result_.steady_ns =
-        std::max<int64_t>(0, result_.span_ns - result_.startup_ns - result_.pauses_ns -
-                                 result_.tracer_ns + startup_tracer_ns_);
+    result_.steady_ns = steady_ns();
     rank_findings();
     combine_top_fixes();
     name_longest_kernel();
@@ -58,6 +67,16 @@ class Diagnosis {
     Plan plan = graph.measured;
     remove_tracer(graph, plan);
     return plan;
+  }
+
+  [[nodiscard]] int64_t steady_ns() const {
+    return std::max<int64_t>(0, result_.span_ns - parts_[raw(replay::Part::kStartup)] -
+                                    parts_[raw(replay::Part::kLongPauses)] - result_.tracer_ns +
+                                    startup_tracer_ns_);
+  }
+
+  [[nodiscard]] bool is_worth_telling(int64_t gain_ns) const {
+    return gain_ns > 0 && gain_ns >= steady_ns() / kSmallestShare;
   }
 
   // Until the run's first launch.
@@ -109,12 +128,36 @@ class Diagnosis {
       kernels_.try_emplace(node.work->name, 0, node.work->id).first->second.first +=
           node.duration_ns();
     }
+    const CauseSet leaders = leading_causes();
+    together_.push_back(
+        {leaders, leaders.count() > 1 ? mend_together(graph, baseline, leaders) : 0});
+  }
+
+  [[nodiscard]] CauseSet leading_causes() const {
+    std::vector<size_t> ranked(gains_ns_.size());
+    std::iota(ranked.begin(), ranked.end(), 0);
+    std::ranges::stable_sort(ranked, std::greater(), [&](size_t at) { return gains_ns_[at]; });
+    CauseSet leaders;
+    for (const size_t at : std::span(ranked).first(kTopFixes))
+      leaders[at] = is_worth_telling(gains_ns_[at]);
+    return leaders;
+  }
+
+  // With causes of its own, whose evidence nobody reads.
+  int64_t mend_together(const WaitGraph& graph, const Plan& baseline, CauseSet chosen) const {
+    Plan plan = baseline;
+    replay::Rewrite rewrite(graph, plan);
+    for (size_t at = 0; const auto& cause : causes::all_causes()) {
+      if (chosen[at++]) cause->mend(graph, rewrite);
+    }
+    keep_start_up(graph, baseline, plan);
+    return replay::replay(graph, plan);
   }
 
   void rank_findings() {
     for (size_t index = 0; index < causes_.size(); ++index) {
       const int64_t gain_ns = gains_ns_[index];
-      if (gain_ns <= 0 || gain_ns < result_.steady_ns / kSmallestShare) continue;
+      if (!is_worth_telling(gain_ns)) continue;
       Finding finding{.cause = std::string(causes_[index]->id()),
                       .saving_ns = gain_ns + result_.tracer_ns,
                       .gain_ns = gain_ns,
@@ -143,26 +186,25 @@ class Diagnosis {
     result_.top_fixes = std::min(result_.findings.size(), kTopFixes);
     const auto top = std::span(result_.findings).first(result_.top_fixes);
     if (top.empty()) return;
-    int64_t mended_ns = 0;
-    const auto mend = [&](const WaitGraph& graph) {
-      const Plan baseline = untraced(graph);
-      Plan plan = baseline;
-      replay::Rewrite rewrite(graph, plan);
-      for (const auto& cause : causes_) {
-        if (std::ranges::count(top, cause->id(), &Finding::cause) > 0) cause->mend(graph, rewrite);
-      }
-      keep_start_up(graph, baseline, plan);
-      mended_ns += replay::replay(graph, plan);
-    };
     result_.top_fixes_gain_ns = top[0].gain_ns;
     if (top.size() == 1) return;
-    if (segments_ == 1) {
-      mend(*last_graph_);
-    } else {
-      last_graph_.reset();
-      replay::for_each_segment(trace_, selected_, norms_, [&](replay::Segment segment) {
-        mend(WaitGraph(std::move(segment), norms_));
-      });
+    CauseSet chosen;
+    for (size_t at = 0; at < causes_.size(); ++at)
+      chosen[at] = std::ranges::count(top, causes_[at]->id(), &Finding::cause) > 0;
+
+    int64_t mended_ns = 0;
+    bool guessed_right = true;
+    for (const Together& segment : together_) {
+      mended_ns += segment.causes == chosen ? segment.mended_ns : 0;
+      guessed_right = guessed_right && segment.causes == chosen;
+    }
+    if (!guessed_right) {
+      replay::for_each_graph(
+          trace_, selected_, norms_,
+          [&](const WaitGraph& graph) {
+            mended_ns += mend_together(graph, untraced(graph), chosen);
+          },
+          [&](size_t segment) { return together_.at(segment).causes != chosen; });
     }
     result_.top_fixes_gain_ns =
         std::max(top[0].gain_ns, result_.replay_ns - result_.tracer_ns - mended_ns);
@@ -186,8 +228,7 @@ class Diagnosis {
   replay::Parts parts_{};
   int64_t startup_tracer_ns_ = 0;
   std::map<StringId, std::pair<int64_t, EventId>> kernels_;
-  std::optional<WaitGraph> last_graph_;
-  size_t segments_ = 0;
+  std::vector<Together> together_;  // By segment.
   Explanation result_;
 };
 

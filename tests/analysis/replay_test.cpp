@@ -82,6 +82,22 @@ TEST(Replay, a_long_run_is_replayed_in_segments_with_the_same_result) {
   EXPECT_EQ(saved_us(*p.t.build(), "kernels=2x"), kSteps * 50);
 }
 
+TEST(Replay, fixes_together_count_segments_in_which_another_cause_led) {
+  Timeline p;
+  constexpr int64_t kSteps = 60'000;
+  for (int step = 0; step < 2 * kSteps; ++step) {
+    p.sync();
+    if (step < kSteps) p.host(300);
+    if (step >= kSteps) p.call("cudaMalloc", 400);
+    p.launch("step", 100);
+  }
+  const Explanation result = explain(*p.t.build());
+  ASSERT_EQ(result.top_fixes, 3);
+  // Only the kernels are left, a microsecond apart.
+  EXPECT_NEAR(static_cast<double>(result.steady_ns - result.top_fixes_gain_ns),
+              2.0 * kSteps * 101 * kUs, 1000.0 * kUs);
+}
+
 TEST(Replay, a_trace_without_events_has_nothing_to_explain) {
   const Explanation result = explain(*TraceBuilder().build());
   EXPECT_EQ(result.span_ns, 0);

@@ -14,13 +14,20 @@ Launches match_launches(const WaitGraph& graph) {
   for (uint32_t index = 0; const Call& call : segment.calls) {
     calls.emplace_back(all[call.thread].process, call.correlation, index++);
   }
-  std::stable_sort(calls.begin(), calls.end());
+  if (!std::ranges::is_sorted(calls)) std::stable_sort(calls.begin(), calls.end());
 
   Launches launches{.first = std::vector<uint32_t>(segment.calls.size() + 2)};
   std::vector<std::pair<uint32_t, uint32_t>> pairs;
+  pairs.reserve(segment.work.size());
+  auto found = calls.begin();
   for (uint32_t index = 0; const Work& work : segment.work) {
     const ProcessId process = all[work.stream].process;
-    const auto found = std::ranges::lower_bound(calls, Key{process, work.correlation, 0});
+    // Work mostly starts in the order of its launches, so its call is a little after the last.
+    constexpr ptrdiff_t kNear = 8;
+    const Key key{process, work.correlation, 0};
+    const bool is_near = calls.end() - found > kNear && *found < key && key <= found[kNear];
+    found = is_near ? std::lower_bound(found, found + kNear, key)
+                    : std::ranges::lower_bound(calls, key);
     if (work.correlation != 0 && found != calls.end() &&
         *found <= Key{process, work.correlation, kNoNode}) {
       pairs.emplace_back(std::get<2>(*found), index);

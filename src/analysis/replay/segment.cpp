@@ -88,7 +88,11 @@ class Cutter {
     };
     clip(segment_.calls);
     clip(segment_.work);
-    visit_(std::exchange(segment_, {.time = {time_ns, parts_[0].end_ns}}));
+    // The next is likely to be of the same size.
+    Segment next{.time = {time_ns, parts_[0].end_ns}};
+    next.calls.reserve(std::min(segment_.calls.size() * 9 / 8, kEventsWanted));
+    next.work.reserve(std::min(segment_.work.size() * 9 / 8, kEventsWanted));
+    visit_(std::exchange(segment_, std::move(next)));
     opened_ = false;
   }
 

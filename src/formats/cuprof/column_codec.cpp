@@ -49,7 +49,7 @@ void encode_column(const Column& column, std::span<uint64_t> values, Payload& pa
   }
 }
 
-StoredColumns::StoredColumns(std::string_view payload, size_t rows) : values_(rows) {
+StoredColumns::StoredColumns(std::string_view payload, size_t rows) : rows_(rows) {
   while (payload.size() >= kColumnHeaderBytes) {
     const auto coding = static_cast<Coding>(payload[1]);
     const size_t width = static_cast<uint8_t>(payload[2]);
@@ -61,7 +61,7 @@ StoredColumns::StoredColumns(std::string_view payload, size_t rows) : values_(ro
   well_formed_ = payload.empty();
 }
 
-std::span<const uint64_t> StoredColumns::decode(uint8_t tag) {
+std::span<const uint64_t> StoredColumns::decode(uint8_t tag, size_t first) {
   const std::string_view column = by_tag_[tag];
   if (column.empty()) return {};
   const auto coding = static_cast<Coding>(column[1]);
@@ -69,19 +69,22 @@ std::span<const uint64_t> StoredColumns::decode(uint8_t tag) {
   uint64_t base = 0;
   std::memcpy(&base, column.data() + kColumnHeaderBytes, base_bytes(coding));
 
-  std::ranges::fill(values_, coding == Coding::kConstant ? base : 0);
+  const std::span<uint64_t> values(values_.data(), std::min(kRowsAtOnce, rows_ - first));
+  std::ranges::fill(values, coding == Coding::kConstant ? base : 0);
   const auto* bytes =
       reinterpret_cast<const uint8_t*>(column.data() + kColumnHeaderBytes + base_bytes(coding));
   for (size_t plane = 0; plane < width; ++plane) {
-    uint64_t* __restrict values = values_.data();
-    const uint8_t* __restrict from = bytes + plane * values_.size();
-    for (size_t row = 0, rows = values_.size(); row < rows; ++row)
-      values[row] |= uint64_t{from[row]} << (8 * plane);
+    uint64_t* __restrict into = values.data();
+    const uint8_t* __restrict from = bytes + plane * rows_ + first;
+    for (size_t row = 0; row < values.size(); ++row)
+      into[row] |= uint64_t{from[row]} << (8 * plane);
   }
   if (coding == Coding::kDelta) {
-    for (uint64_t& value : values_) value = base += unzigzag(value);
+    if (first > 0) base = last_by_tag_[tag];
+    for (uint64_t& value : values) value = base += unzigzag(value);
+    last_by_tag_[tag] = base;
   }
-  return values_;
+  return values;
 }
 
 }  // namespace cuprof

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -24,12 +25,18 @@ class StoredColumns {
 
   [[nodiscard]] bool well_formed() const { return well_formed_; }
 
+  // So few that their values and their rows stay in the nearest cache from column to column.
+  static constexpr size_t kRowsAtOnce = 256;
+
+  // The values from row `first` on, which must follow those of the last call for this column.
   // Empty if the column is absent. Valid until the next call.
-  std::span<const uint64_t> decode(uint8_t tag);
+  std::span<const uint64_t> decode(uint8_t tag, size_t first);
 
  private:
   std::array<std::string_view, 256> by_tag_{};
-  std::vector<uint64_t> values_;
+  std::array<uint64_t, 256> last_by_tag_;
+  std::array<uint64_t, kRowsAtOnce> values_;
+  size_t rows_;
   bool well_formed_ = false;
 };
 
@@ -49,14 +56,19 @@ template <class Row>
 bool decode_rows(std::string_view payload, ColumnNames wanted, std::span<Row> rows) {
   StoredColumns stored(payload, rows.size());
   if (!stored.well_formed()) return false;
-  Row::columns([&]<class Value, class Owner>(const Column& column, Value Owner::* member) {
-    if (!wanted.empty() && !std::is_same_v<Owner, Event> &&
-        std::ranges::find(wanted, column.name) == wanted.end()) {
-      return;
-    }
-    const std::span<const uint64_t> values = stored.decode(column.tag);
-    for (size_t i = 0; i < values.size(); ++i) rows[i].*member = static_cast<Value>(values[i]);
+  std::bitset<256> is_wanted;
+  Row::columns([&]<class Value, class Owner>(const Column& column, Value Owner::*) {
+    is_wanted[column.tag] = wanted.empty() || std::is_same_v<Owner, Event> ||
+                            std::ranges::find(wanted, column.name) != wanted.end();
   });
+  for (size_t first = 0; first < rows.size(); first += StoredColumns::kRowsAtOnce) {
+    Row::columns([&]<class Value, class Owner>(const Column& column, Value Owner::* member) {
+      if (!is_wanted[column.tag]) return;
+      Row* row = &rows[first];
+      for (const uint64_t value : stored.decode(column.tag, first))
+        row++->*member = static_cast<Value>(value);
+    });
+  }
   return true;
 }
 
