@@ -1,5 +1,7 @@
 #include "inject/nvtx.h"
 
+#include <dlfcn.h>
+
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtPayload.h>
@@ -131,9 +133,17 @@ void set_three_forms(const Slots& slots, unsigned first_id) {
   slots.set(first_id + 2, without_domain<Result, Action, wchar_t>);
 }
 
+// It marks thousands of its own steps while it writes a core dump.
+bool is_the_drivers_debugger(const void* code) {
+  Dl_info module{};
+  return dladdr(code, &module) != 0 && module.dli_fname &&
+         std::string_view(module.dli_fname).find("libcudadebugger.so") != std::string_view::npos;
+}
+
 }  // namespace
 
 bool install_nvtx(const void* (*get_export_table)(uint32_t)) {
+  if (is_the_drivers_debugger(reinterpret_cast<const void*>(get_export_table))) return false;
   const auto* callbacks =
       static_cast<const NvtxExportTableCallbacks*>(get_export_table(NVTX_ETID_CALLBACKS));
   if (!callbacks) return false;
