@@ -1,5 +1,6 @@
 #include "inject/call_tracer.h"
 
+#include "inject/looked_up_once.h"
 #include "inject/ring.h"
 
 namespace cuprof::inject {
@@ -52,7 +53,7 @@ void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
                          const CUpti_CallbackData& call) {
   if (callback_id >= wire::kMaxCallbackIds) return;
   const CallPlan& plan = plans_[static_cast<size_t>(domain)][callback_id];
-  ThreadCalls& thread = this_thread;
+  ThreadCalls& thread = looked_up_once(this_thread);
   const auto short_id = static_cast<uint16_t>(callback_id);
 
   // CUPTI keeps correlationData from a call's entry to its exit: its start, or 0 to pass it over.

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "inject/looked_up_once.h"
 #include "inject/recorder.h"
 #include "inject/ring.h"
 #include "wire/ticks.h"
@@ -81,7 +82,7 @@ void write(Recorder& recorder, const NvtxEvent& event, uint64_t range) {
 [[gnu::flatten]] uint64_t record_nvtx(const NvtxEvent& event) {
   Recorder* recorder = Recorder::get();
   const bool recording = recorder && !recorder->gate.is_stopped();
-  ThreadStacks& stacks = thread_stacks;
+  ThreadStacks& stacks = looked_up_once(thread_stacks);
   if (stacks.recorder != recorder) {
     const bool keeps_depths = !recorder || recorder->settings.attached;
     for (Stack& one : stacks.by_domain) one = {.depth = keeps_depths ? one.depth : 0};

@@ -6,6 +6,7 @@
 #include <new>
 #include <string_view>
 
+#include "inject/looked_up_once.h"
 #include "wire/channel.h"
 
 namespace cuprof::inject {
@@ -14,7 +15,8 @@ class Ring {
  public:
   static Ring& of_this_thread() {
     // Constant initialisation and no destructor, so that this is one TLS lookup.
-    constinit thread_local Ring ring;
+    constinit thread_local Ring own;
+    Ring& ring = looked_up_once(own);
     const uint32_t generation = newest_generation_.load(std::memory_order_relaxed);
     if (ring.generation_ != generation) [[unlikely]]
       ring.reset(generation);
