@@ -22,9 +22,8 @@ class Judge {
 
   [[nodiscard]] Verdict decide() const {
     const uint64_t blocks = blocks_of(variant_.config);
-    const bool few_blocks = blocks > 0 && blocks < variant_.device.sm_count;
-    if (!has("sm_pct") || !has("dram_pct"))
-      return few_blocks && 2 * blocks <= variant_.device.sm_count ? too_few_blocks() : Verdict{};
+    const bool few_blocks = blocks > 0 && 2 * blocks <= variant_.device.sm_count;
+    if (!has("sm_pct") || !has("dram_pct")) return few_blocks ? too_few_blocks() : Verdict{};
     const double memory = std::max({value("dram_pct"), value("l2_pct"), value("l1_pct")});
     if (std::max(memory, value("sm_pct")) < kBusyPct) {
       if (few_blocks) return too_few_blocks();

@@ -39,7 +39,9 @@ class Sheet {
          figure("l1_pct", "L1 {:.0f}%")});
     row("Memory", {figure("l1_hit_pct", "L1 hits {:.0f}%"), figure("l2_hit_pct", "L2 hits {:.0f}%"),
                    figure("load_bytes_used_pct", "loads use {:.0f}% of their bytes"),
-                   figure("store_bytes_used_pct", "stores {:.0f}%"),
+                   figure("store_bytes_used_pct", value("load_bytes_used_pct") > 0
+                                                      ? "stores {:.0f}%"
+                                                      : "stores use {:.0f}% of their bytes"),
                    figure("bank_conflict_pct", "bank conflicts {:.0f}%")});
     row("Threads", {figure("threads_per_instruction", "{:.0f} of 32 active"),
                     format_count(variant_.config.registers, "register"),
