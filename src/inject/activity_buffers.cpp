@@ -23,6 +23,26 @@ std::optional<const char*> name_in(uint32_t kind, const void* record) {
       __ATOMIC_ACQUIRE);
 }
 
+// Of the kinds that a graph's nodes have.
+std::optional<uint32_t> correlation_in(const wire::RawRecord& record) {
+  const auto at = [&](size_t offset) {
+    return __atomic_load_n(reinterpret_cast<const uint32_t*>(&record.bytes[offset]),
+                           __ATOMIC_ACQUIRE);
+  };
+  switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+      return at(offsetof(CUpti_ActivityKernel10, correlationId));
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      return at(offsetof(CUpti_ActivityMemcpy6, correlationId));
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+      return at(offsetof(CUpti_ActivityMemcpyPtoP4, correlationId));
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+      return at(offsetof(CUpti_ActivityMemset4, correlationId));
+    default:
+      return std::nullopt;
+  }
+}
+
 // Through the kernel, so that a pointer from a misread record can't crash the program.
 std::optional<std::string> read_untrusted(const char* text) {
   constexpr size_t kPageBytes = 4096;
@@ -104,6 +124,7 @@ void ActivityBuffers::publish_new_names() {
     for (uint32_t& offset = named_bytes_[index];;) {
       const auto record = wire::record_at(pool.blocks[index], offset, channel_->record_sizes);
       if (record.bytes.empty()) break;
+      if (record.kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) paging::note_pages_moved();
       if (const auto name = name_in(record.kind, record.bytes.data())) {
         if (!*name) break;
         publish_name(*name, false);
@@ -113,7 +134,7 @@ void ActivityBuffers::publish_new_names() {
   }
 }
 
-bool ActivityBuffers::any_unfinished() const {
+bool ActivityBuffers::any_unfinished(const auto& counts) const {
   const wire::ActivityPool& pool = channel_->activity;
   const std::scoped_lock lock(mutex_);
   for (uint32_t index = 0; index < pool.blocks_touched(); ++index) {
@@ -121,11 +142,21 @@ bool ActivityBuffers::any_unfinished() const {
     for (size_t offset = 0;;) {
       const auto record = wire::record_at(pool.blocks[index], offset, channel_->record_sizes);
       if (record.bytes.empty()) break;
-      if (!record.finished) return true;
+      if (!record.finished && counts(record)) return true;
       offset += record.bytes.size();
     }
   }
   return false;
+}
+
+bool ActivityBuffers::any_unfinished() const {
+  return any_unfinished([](const wire::RawRecord&) { return true; });
+}
+
+bool ActivityBuffers::has_times_of(uint32_t correlation) const {
+  return channel_->readable_in_place && !any_unfinished([&](const wire::RawRecord& record) {
+           return correlation_in(record) == correlation;
+         });
 }
 
 void ActivityBuffers::publish_name(const char* name, bool trusted) {

@@ -28,7 +28,11 @@ class ActivityBuffers {
 
   [[nodiscard]] bool any_unfinished() const;
 
+  // Whether CUPTI has finished the records of that launch. False if that can't be seen.
+  [[nodiscard]] bool has_times_of(uint32_t correlation) const;
+
  private:
+  [[nodiscard]] bool any_unfinished(const auto& counts) const;
   void publish_name(const char* name, bool trusted);
   [[nodiscard]] bool is_lent(uint32_t index) const;
 

@@ -37,6 +37,15 @@ void CallTracer::enable_callbacks(CUpti_SubscriberHandle subscriber) {
   }
 }
 
+void CallTracer::disable_callbacks(CUpti_SubscriberHandle subscriber) {
+  for (size_t domain = 0; domain < plans_.size(); ++domain) {
+    for (uint32_t id = 1; id < wire::kMaxCallbackIds; ++id) {
+      if (plans_[domain][id].needs_callback())
+        cupti_->enable_callback(0, subscriber, kCuptiDomains.at(domain), id);
+    }
+  }
+}
+
 void CallTracer::switch_recording_callbacks(CUpti_SubscriberHandle subscriber, bool on) {
   for (size_t domain = 0; domain < plans_.size(); ++domain) {
     for (uint32_t id = 1; id < wire::kMaxCallbackIds; ++id) {
@@ -79,7 +88,7 @@ void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
 
   if (plan.meets_counters) counters_->leave(call);
   if (plan.effect > CallEffect::kLaunches) act_on_exit(plan.effect, call);
-  if (plan.samples_graph) graphs_.leave();
+  if (plan.samples_graph) graphs_.leave(call.correlationId);
   if (*call.correlationData == 0) return;
   // The callback may have been switched on during the call, and have seen no entry.
   if (switches_callbacks_ && (thread.plan != &plan || thread.carried != *call.correlationData))

@@ -27,6 +27,7 @@ class CallTracer {
 
   // Plans every call that CUPTI knows, publishes its name and switches its callback on if needed.
   void enable_callbacks(CUpti_SubscriberHandle subscriber);
+  void disable_callbacks(CUpti_SubscriberHandle subscriber);
 
   // Switches the callbacks that only record. It takes too long for every opening of a range.
   void switch_recording_callbacks(CUpti_SubscriberHandle subscriber, bool on);
@@ -50,7 +51,7 @@ class CallTracer {
   Counters* counters_;
   bool switches_callbacks_ = recorder_->settings.attached || recorder_->settings.duty_on_ns != 0;
   Captures captures_;
-  GraphSampler graphs_{*cupti_};
+  GraphSampler graphs_{*cupti_, *buffers_};
   std::atomic<uint32_t> flushed_for_error_ = 0;
   std::array<std::array<CallPlan, wire::kMaxCallbackIds>, 2> plans_{};
   std::array<std::atomic<const void*>, 1U << 14U> launched_{};  // An open-addressed set.

@@ -1,31 +1,58 @@
 #include "inject/graph_sampler.h"
 
-#include <utility>
-
 namespace cuprof::inject {
 namespace {
 
 // By node, a replay costs several times as much.
 constexpr uint32_t kOneIn = 16;
 
-constinit thread_local uint32_t depth = 0;
-constinit thread_local bool sampling = false;
+struct GraphLaunch {
+  uint32_t depth;
+  const void* graph;
+  bool sampling;
+  uint64_t samples_ended;  // Before it began.
+};
+constinit thread_local GraphLaunch graph_launch{};
 
 }  // namespace
 
-void GraphSampler::enter(const void* graph) {
-  if (depth++ > 0) return;
-  const std::scoped_lock lock(mutex_);
-  sampling = launches_[graph]++ % kOneIn == 0;
-  // Safe only because it was on when the graph was instantiated.
-  if (sampling && sampling_threads_++ == 0) cupti_->disable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+bool GraphSampler::wants_nodes(Launches& launches) {
+  if (launches.by_node_in_a_row > 0) {
+    // A program that was ahead of the GPU twice will mostly stay so, and a flush takes time.
+    if (launches.by_node_in_a_row > 2 && launches.by_node_in_a_row % kOneIn != 0) return true;
+    cupti_->flush_all(0);
+    if (!buffers_->has_times_of(launches.last_correlation)) return true;
+    launches = {.whole_left = kOneIn - 1};
+  }
+  if (launches.whole_left == 0) return true;
+  --launches.whole_left;
+  return false;
 }
 
-void GraphSampler::leave() {
-  if (depth == 0) return;
-  if (--depth > 0 || !std::exchange(sampling, false)) return;
+void GraphSampler::enter(const void* graph) {
+  GraphLaunch& launch = graph_launch;
+  if (launch.depth++ > 0) return;
   const std::scoped_lock lock(mutex_);
-  if (--sampling_threads_ == 0) cupti_->enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+  launch.graph = graph;
+  launch.sampling = wants_nodes(graphs_[graph]);
+  launch.samples_ended = samples_begun_ - sampling_threads_;
+  if (!launch.sampling) return;
+  ++samples_begun_;
+  // Safe only because it was on when the graph was instantiated.
+  if (sampling_threads_++ == 0) cupti_->disable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
+}
+
+void GraphSampler::leave(uint32_t correlation) {
+  GraphLaunch& launch = graph_launch;
+  if (launch.depth == 0 || --launch.depth > 0) return;
+  const std::scoped_lock lock(mutex_);
+  // Another thread's sample switches this launch too.
+  if (samples_begun_ != launch.samples_ended) {
+    Launches& launches = graphs_[launch.graph];
+    ++launches.by_node_in_a_row;
+    launches.last_correlation = correlation;
+  }
+  if (launch.sampling && --sampling_threads_ == 0) cupti_->enable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
 }
 
 }  // namespace cuprof::inject

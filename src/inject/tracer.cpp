@@ -162,10 +162,12 @@ void describe_cupti(const Cupti& cupti, wire::Channel& channel) {
   publish_record_sizes(cupti, channel.record_sizes);
 }
 
-void enable_callbacks(Tracer& tracer) {
+// Off one by one too: after cuptiEnableAllDomains or cuptiUnsubscribe, each still costs its time.
+void switch_callbacks(Tracer& tracer, bool on) {
   CUpti_SubscriberHandle subscriber = tracer.subscription.handle;
   const auto enable = [&](CUpti_CallbackDomain domain, std::span<const CUpti_CallbackId> ids) {
-    for (const CUpti_CallbackId id : ids) tracer.cupti.enable_callback(1, subscriber, domain, id);
+    for (const CUpti_CallbackId id : ids)
+      tracer.cupti.enable_callback(on ? 1 : 0, subscriber, domain, id);
   };
   enable(CUPTI_CB_DOMAIN_RESOURCE, kResourceCallbacks);
   enable(CUPTI_CB_DOMAIN_RESOURCE, kGraphCallbacks);
@@ -173,7 +175,11 @@ void enable_callbacks(Tracer& tracer) {
     enable(CUPTI_CB_DOMAIN_RESOURCE,
            std::to_array<CUpti_CallbackId>({CUPTI_CBID_RESOURCE_MODULE_LOADED}));
   enable(CUPTI_CB_DOMAIN_STATE, std::to_array<CUpti_CallbackId>({CUPTI_CBID_STATE_FATAL_ERROR}));
-  tracer.calls.enable_callbacks(subscriber);
+  if (on) {
+    tracer.calls.enable_callbacks(subscriber);
+  } else {
+    tracer.calls.disable_callbacks(subscriber);
+  }
 }
 
 // Null if it fails, and then the channel says why.
@@ -184,7 +190,7 @@ Tracer* switch_on(Recorder& recorder) {
 
   Tracer& tracer = *(instance = new Tracer(recorder, std::move(*subscription)));
   describe_cupti(tracer.cupti, recorder.channel);
-  enable_callbacks(tracer);
+  switch_callbacks(tracer, true);
   recorder.report(wire::CudaState::kTraced, "");
   tracer.kinds.start(on_buffer_request, on_buffer_return);
   if (recorder.settings.duty_on_ns != 0)
@@ -194,8 +200,7 @@ Tracer* switch_on(Recorder& recorder) {
       tracer.calls.switch_recording_callbacks(tracer.subscription.handle,
                                               state == GateState::kRecording);
     tracer.kinds.apply(state);
-    if (state == GateState::kStopped)
-      tracer.cupti.enable_all_domains(0, tracer.subscription.handle);
+    if (state == GateState::kStopped) switch_callbacks(tracer, false);
   });
   return &tracer;
 }

@@ -64,6 +64,21 @@ def test_recording_goes_on_after_a_device_reset(compile_cuda, record):
     assert (counts(summary, "kernels"), summary["losses"]) == ({"spin(long)": 2}, [])
 
 
+@pytest.mark.parametrize("words", [[], ["ahead"]])
+def test_sampled_graphs_give_each_kernel_its_own_time(compile_cuda, record, words):
+    recording = record([compile_cuda("timed_graphs.cu"), *words], ["--graphs", "sampled"])
+    summary = recording.summary()
+    times_ns = sorted(kernel.duration_ns for kernel in recording.kernels())
+    print(f"{len(times_ns)} kernels of {times_ns[0]} to {times_ns[-1]} ns; {summary['losses']}")
+    assert {row["name"]: row["calls"] for row in summary["kernels"]} == {
+        "first_node()": 6000,
+        "later_node()": 54_000,
+        "plain()": 18_000,
+    }
+    # A time slice of the GPU's own may stretch a few.
+    assert 19_000 < times_ns[0] <= times_ns[-10] < 40_000
+
+
 def test_each_round_of_a_loop_in_a_graph_is_recorded(compile_cuda, record):
     summary = record([compile_cuda(PROGRAM), "loop"]).summary()
     assert (list(counts(summary, "kernels").values()), summary["losses"]) == ([5], [])

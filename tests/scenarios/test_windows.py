@@ -77,8 +77,14 @@ def test_a_duty_cycle_records_whole_launches_in_its_windows_and_says_how_much(ma
 
 
 def test_sampled_graphs_are_scaled_up_and_marked(machine):
-    steps = "init stream=1 capture { work=50000 work=50000 } repeat=32 { graph } sync"
+    steps = "init stream=1 capture { work=50000 work=50000 } repeat=32 { graph sync }"
     run = machine.record(steps, "--graphs", "sampled")
     [row] = run.summary["kernels"]
     assert (row["calls"], row["estimated"], len(run.of_kind("kernel"))) == (64, True, 4)
     assert row["total_ns"] == pytest.approx(64 * 50000, rel=0.1)
+
+
+def test_a_graph_stays_traced_by_node_while_its_last_launch_is_unfinished(machine):
+    steps = "init stream=1 capture { work=500000000 } graph graph graph sync"
+    run = machine.record(steps, "--graphs", "sampled")
+    assert (len(run.of_kind("kernel")), "estimated" in run.summary["kernels"][0]) == (3, False)

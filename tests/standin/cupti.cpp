@@ -49,13 +49,6 @@ CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle /*handle*/,
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableAllDomains(uint32_t on, CUpti_SubscriberHandle /*handle*/) {
-  for (auto& domain : Tracing::get().callbacks) {
-    for (auto& callback : domain) callback = on != 0;
-  }
-  return CUPTI_SUCCESS;
-}
-
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
   // The table's names are literals, so they end in a zero.
   *name =

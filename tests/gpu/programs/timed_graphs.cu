@@ -1,0 +1,36 @@
+// Two threads replay graphs of kernels that take known times, between plain launches. With an
+// argument they run ahead of the GPU.
+#include <thread>
+
+__device__ void spin(unsigned ns) {
+  unsigned long long start = 0, now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+  while (now < start + ns) asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+}
+
+__global__ void first_node() { spin(20'000); }
+__global__ void later_node() { spin(20'000); }
+__global__ void plain() { spin(20'000); }
+
+void replay(bool waits) {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  first_node<<<1, 1, 0, stream>>>();
+  for (int node = 0; node < 9; ++node) later_node<<<1, 1, 0, stream>>>();
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&executable, graph, 0);
+  for (int step = 0; step < 3000; ++step) {
+    for (int launch = 0; launch < 3; ++launch) plain<<<1, 1, 0, stream>>>();
+    cudaGraphLaunch(executable, stream);
+    if (waits || step % 100 == 99) cudaStreamSynchronize(stream);
+  }
+}
+
+int main(int argc, char**) {
+  std::thread other(replay, argc == 1);
+  replay(argc == 1);
+  other.join();
+}
