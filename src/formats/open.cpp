@@ -37,14 +37,17 @@ Database open_database(Input& input) {
     const ScratchFolder folder;
     return Database::read_only(folder.unpack(input, "trace.sqlite"), path.string());
   }
-  // To read a write-ahead log, SQLite writes beside it, so it gets copies.
-  std::error_code missing;
-  const std::string log = std::filesystem::canonical(path, missing).string() + "-wal";
-  if (!missing && std::filesystem::file_size(log, missing) > 0 && !missing) {
+  // To apply a log, or undo what a killed writer left half done, SQLite writes; so it gets copies.
+  for (const std::string suffix : {"-wal", "-journal"}) {
+    std::error_code missing;
+    const std::string log = std::filesystem::canonical(path, missing).string() + suffix;
+    if (missing || std::filesystem::file_size(log, missing) == 0 || missing) continue;
     const ScratchFolder folder;
     const std::filesystem::path copy = folder.unpack(input, "trace.sqlite");
     Input log_input(File::open(log), {});
-    folder.unpack(log_input, "trace.sqlite-wal");
+    const std::filesystem::path log_copy = folder.unpack(log_input, "trace.sqlite" + suffix);
+    // A journal's last bytes may name any other file, for SQLite to delete.
+    std::filesystem::resize_file(log_copy, std::filesystem::file_size(log_copy) + 1);
     return Database::read_with_log(copy, path.string());
   }
   return Database::read_only(path, path.string());

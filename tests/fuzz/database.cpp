@@ -41,8 +41,8 @@ std::string content_of(const std::filesystem::path& path) {
   return file.read_at(0, file.size());
 }
 
-struct Sample {
-  explicit Sample(std::string_view name) {
+struct SampleDatabase {
+  explicit SampleDatabase(std::string_view name) {
     const ScratchFolder folder;
     const Database database = Database::create(folder / "sample", "the sample");
     database.exec("PRAGMA page_size = 512");
@@ -85,7 +85,7 @@ Statement& bind_value(Statement& update, const Change& change) {
   }
 }
 
-std::string changed(const Sample& sample, std::string_view changes) {
+std::string changed(const SampleDatabase& sample, std::string_view changes) {
   const ScratchFolder folder;
   const std::filesystem::path path = folder / "changed";
   std::ofstream(path) << sample.bytes;
@@ -102,7 +102,8 @@ std::string changed(const Sample& sample, std::string_view changes) {
 }  // namespace cuprof
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static const std::array samples{cuprof::Sample("nsys.sql"), cuprof::Sample("nvprof.sql")};
+  static const std::array samples{cuprof::SampleDatabase("nsys.sql"),
+                                  cuprof::SampleDatabase("nvprof.sql")};
   if (size == 0) return 0;
   const std::string_view changes(reinterpret_cast<const char*>(data) + 1, size - 1);
   cuprof::exercise(cuprof::changed(samples.at(data[0] % samples.size()), changes));

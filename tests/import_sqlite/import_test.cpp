@@ -134,6 +134,21 @@ TEST_F(ImportSqlite, changes_in_a_write_ahead_log_are_read_and_left_there) {
   EXPECT_EQ(content_of(path), before);
 }
 
+TEST_F(ImportSqlite, what_a_killed_writer_left_half_done_is_undone_in_a_copy) {
+  write(sample("nsys.sql"));
+  const Database writer = Database::create(path, "fixture");
+  // The filling forces the change out of the cache, into the file.
+  writer.exec(R"(PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN;
+                 DELETE FROM CUPTI_ACTIVITY_KIND_KERNEL;
+                 CREATE TABLE filling AS SELECT zeroblob(1000000))");
+  const std::string before = content_of(path);
+  EXPECT_EQ(all<Kernel>(*open_trace(path)).size(), 2U);
+  EXPECT_EQ(content_of(path), before);
+
+  std::filesystem::copy_file(path, folder / "alone");
+  EXPECT_THAT(all<Kernel>(*open_trace(folder / "alone")), testing::IsEmpty());
+}
+
 TEST_F(ImportSqlite, a_gzipped_database_is_read_unless_it_is_cut) {
   write(sample("nsys.sql"));
   const std::string bytes = content_of(path);

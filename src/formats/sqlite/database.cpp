@@ -94,16 +94,16 @@ std::string_view Statement::blob(int column) const {
   return {data, static_cast<size_t>(sqlite3_column_bytes(handle(), column))};
 }
 
-Database::Database(const std::string& uri, int flags, std::string name)
+Database::Database(const std::string& uri, int flags, std::string name, Use use)
     : name_(std::move(name)),
-      read_only_((flags & SQLITE_OPEN_READONLY) != 0),
+      use_(use),
       handle_(nullptr, sqlite3_close_v2) {
   sqlite3* opened = nullptr;
   const int status =
       sqlite3_open_v2(uri.c_str(), &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(opened);
   if (status != SQLITE_OK) throw error();
-  if (read_only_) {
+  if (use_ == Use::kReading) {
     distrust();
     // The first read opens the log, whose folder may be gone by the second.
     exec("PRAGMA schema_version");
@@ -115,19 +115,19 @@ Database::Database(const std::string& uri, int flags, std::string name)
 Database Database::read_only(const std::filesystem::path& path, std::string name) {
   require_whole_pages(path, name);
   // Without `immutable`, even a reader takes locks and makes -wal and -shm files.
-  return {uri_of(path) + "?immutable=1", SQLITE_OPEN_READONLY, std::move(name)};
+  return {uri_of(path) + "?immutable=1", SQLITE_OPEN_READONLY, std::move(name), Use::kReading};
 }
 
 Database Database::read_with_log(const std::filesystem::path& path, std::string name) {
   require_whole_pages(path, name);
-  return {uri_of(path), SQLITE_OPEN_READONLY, std::move(name)};
+  return {uri_of(path), SQLITE_OPEN_READWRITE, std::move(name), Use::kReading};
 }
 
 Database Database::create(const std::filesystem::path& path, std::string name) {
-  return {uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, std::move(name)};
+  return {uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, std::move(name), Use::kWriting};
 }
 
-Database Database::in_memory() { return {":memory:", SQLITE_OPEN_READWRITE, "the database"}; }
+Database Database::in_memory() { return {":memory:", SQLITE_OPEN_READWRITE, "the database", Use::kWriting}; }
 
 // Views, triggers and virtual tables are all code that the file brings along.
 void Database::distrust() const {
@@ -156,7 +156,7 @@ Statement Database::prepare(std::string_view sql) const {
 Error Database::error() const {
   const int code = sqlite3_errcode(handle());
   const char* reason = sqlite3_errmsg(handle());
-  if (!read_only_) {
+  if (use_ == Use::kWriting) {
     return {fmt::format("cannot write {}: {}", name_, reason),
             "Check that the folder can be written to, and that its disk has room."};
   }

@@ -68,7 +68,7 @@ class Database {
   // Reads a file that may be hostile, and neither changes it nor puts anything beside it.
   static Database read_only(const std::filesystem::path& path, std::string name);
 
-  // The same with the changes in its -wal file, for a private copy: this does put a file beside it.
+  // The same with its -wal or -journal file applied, for a private copy: this does change it.
   static Database read_with_log(const std::filesystem::path& path, std::string name);
 
   // Opens a new or empty file for writing, with no journal: one that failed is to be thrown away.
@@ -91,11 +91,13 @@ class Database {
   [[nodiscard]] sqlite3* handle() const { return handle_.get(); }
 
  private:
-  Database(const std::string& uri, int flags, std::string name);
+  enum class Use : uint8_t { kReading, kWriting };
+
+  Database(const std::string& uri, int flags, std::string name, Use use);
   void distrust() const;
 
   std::string name_;
-  bool read_only_;
+  Use use_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 
