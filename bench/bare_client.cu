@@ -1,9 +1,31 @@
 // The floor for any tracer built on CUPTI: it asks for the GPU's records and throws them away.
 // If BARE_CLIENT has "driver" or "both", it also gets callbacks for launches, and ignores those.
+// With "off" it switches the records off again after the first, and with "never" it asks for none.
 #include <cupti.h>
 
+#include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
+
+namespace {
+
+constexpr CUpti_ActivityKind kKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                         CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET};
+std::atomic<bool> has_records;
+
+bool wants(const char* word) {
+  const char* wanted = std::getenv("BARE_CLIENT");
+  return wanted && std::strstr(wanted, word);
+}
+
+void switch_off_after_the_first() {
+  while (!has_records) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  for (const CUpti_ActivityKind kind : kKinds) cuptiActivityDisable(kind);
+}
+
+}  // namespace
 
 extern "C" int InitializeInjection() {
   cuptiActivityRegisterCallbacks(
@@ -11,21 +33,20 @@ extern "C" int InitializeInjection() {
         *bytes = 512 << 10;
         *buffer = static_cast<uint8_t*>(std::malloc(*bytes));
         *records = 0;
+        has_records = true;
       },
       [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t) { std::free(buffer); });
-  cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY);
-  cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET);
+  if (wants("never")) return 1;
+  for (const CUpti_ActivityKind kind : kKinds) cuptiActivityEnable(kind);
+  if (wants("off")) std::thread(switch_off_after_the_first).detach();
 
-  const char* wanted = std::getenv("BARE_CLIENT");
-  const bool both = wanted && std::strstr(wanted, "both");
-  if (!both && !(wanted && std::strstr(wanted, "driver"))) return 1;
+  if (!wants("both") && !wants("driver")) return 1;
   CUpti_SubscriberHandle subscriber = nullptr;
   cuptiSubscribe(
       &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
   cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
                       CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
-  cuptiEnableCallback(both, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
+  cuptiEnableCallback(wants("both"), subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
                       CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000);
   return 1;
 }

@@ -60,7 +60,11 @@ WORKLOADS = {
         "The same, with the collector on the program's core", STEP, "ms", 6, cores=1
     ),
     "attach": Workload(
-        "The same, before and after an attach", STEP, "ms", 25, ("dormant", "detached")
+        "The same, before and after an attach",
+        STEP,
+        "ms",
+        45,
+        ("dormant", "detached", "bare, never on", "bare, off again"),
     ),
     "gpu-bound": Workload("PyTorch step, GPU-bound", "bench/workloads/torch_large.py", "ms", 5),
     "launch": Workload(
@@ -72,6 +76,8 @@ WORKLOADS = {
             "bare",
             "bare, driver calls",
             "bare, both calls",
+            "bare, never on",
+            "bare, off again",
             "--calls none",
             "--no-stacks",
             "--duration 200ms",

@@ -36,7 +36,7 @@ def rows(source: Path, given: argparse.Namespace, folder: Path) -> Iterator[str]
     for cause in causes or ["none"]:
         mended = time_ms([program, cause], given.runs)
         predicted = (report["span_ns"] - savings.get(cause, report["tracer_ns"])) / 1e6
-        times = (slow, report["span_ns"] / 1e6, mended, predicted)
+        times = (slow, report["span_ns"] / 1e6, mended, predicted, slow - mended, slow - predicted)
         error = abs(predicted - mended) * 1e6 / report["span_ns"]
         cells = " | ".join(f"{time:.1f}" for time in times)
         yield f"| `{source.stem}` | {cause} | {cells} | {error:.1%} | {first} |"
@@ -51,8 +51,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for the recordings")
     given = parser.parse_args()
 
-    print("| Program | Mended | Slow, ms | Traced | Measured | Predicted | Error | First finding |")
-    print("|---|---|---|---|---|---|---|---|")
+    times = ["Slow", "Traced", "Mended", "Predicted", "Measured saving", "Predicted saving"]
+    heads = ["Program", "Cause mended", *times, "Error", "First finding"]
+    print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     with tempfile.TemporaryDirectory() as folder:
         for source in SOURCES:
             if not given.names or source.stem in given.names:

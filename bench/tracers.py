@@ -96,6 +96,8 @@ class Cuprof(Tracer):
         if result.returncode != 0:
             raise BenchError(f"{self.label} left no recording: {result.stderr}")
         summary = json.loads(result.stdout)
+        if "whole" in self.flags:
+            table = "graphs"
         # Those with windows may have seen nothing.
         if not summary[table] and not {"--duty", "--duration"} & set(self.flags):
             raise BenchError(f"{self.label} recorded no {table}")
