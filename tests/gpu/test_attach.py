@@ -46,3 +46,12 @@ def test_cycles(compile_cuda, tmp_path, mode):
     typical_s = statistics.median(starts_s)
     print(f"first start {starts_s[0]:.2f} s, median {typical_s:.2f} s, most {max(starts_s):.2f} s")
     print(f"{(time.monotonic() - first_s) / CYCLES:.2f} s a cycle; losses in all: {losses}")
+
+
+def test_windows_that_open_while_threads_launch_keep_their_kernels(compile_cuda, record):
+    command = ["sh", "-c", f"sleep 6 | {compile_cuda('steady.cu')} threads"]
+    recording = record(command, ["--duty", "20ms/50ms"])
+    summary = recording.summary()
+    [launches] = (row["calls"] for row in summary["api_calls"] if row["name"] == "cudaLaunchKernel")
+    assert recording.process.stdout == "ready\nright\n"
+    assert summary["kernels"][0]["calls"] >= launches > 10_000, summary["losses"]

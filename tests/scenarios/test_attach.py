@@ -260,6 +260,17 @@ def test_what_cannot_be_attached_is_refused_with_a_reason(machine):
     assert machine.cuprof("attach", "python").returncode == 2
 
 
+@pytest.mark.skipif(not shutil.which("musl-gcc"), reason="needs musl-gcc")
+def test_a_program_built_on_musl_is_refused_and_goes_on(machine):
+    source, built = Path(__file__).parent / "attach/static_subject.cpp", machine.folder / "app"
+    subprocess.run(["musl-gcc", "-x", "c", source, "-o", built], check=True)
+    process = start(machine, [built])
+    run = attach(machine, process.pid).finish()
+    assert (run.exit_code, "built on musl" in run.stderr) == (1, True)
+    process.communicate("x")
+    assert process.returncode == 0
+
+
 @needs_ptrace
 def test_without_ptrace_only_a_dormant_program_can_be_attached(machine):
     denied = {"LD_PRELOAD": str(STANDIN / "libsudden-death.so"), "DENY_PTRACE": "1"}
