@@ -64,8 +64,9 @@ TEST(Cause, the_time_between_faults_in_quick_succession_is_not_host_work) {
       p.host(70);
     }
   }));
-  ASSERT_EQ(result.findings.size(), 1);
+  ASSERT_FALSE(result.findings.empty());
   EXPECT_EQ(result.findings[0].cause, "managed-faults");
+  EXPECT_EQ(std::ranges::count(result.findings, "host-work", &Finding::cause), 0);
   EXPECT_NEAR(static_cast<double>(result.tracer_ns), 5 * 7000.0 * kUs / 3, 100.0 * kUs);
 }
 
@@ -233,6 +234,15 @@ TEST(Findings, two_fixes_together_save_more_than_each_and_never_the_start_up) {
   EXPECT_GT(result.top_fixes_gain_ns, result.findings.at(0).gain_ns);
   const auto host = std::ranges::find(result.findings, "host-work", &Finding::cause);
   EXPECT_LE(host->gain_ns, 10'000 * kUs);
+}
+
+TEST(Findings, two_fixes_to_separate_parts_of_one_kernel_add_up) {
+  const Explanation result = play(loop(5, [](Timeline& p, bool) {
+    const int64_t start_ns = p.launch("add", 6000, 1).start_ns;
+    p.t.paging(PagingKind::kGpuFault, 0, start_ns, start_ns + 3000 * kUs);
+  }));
+  ASSERT_EQ(result.findings.size(), 2);
+  EXPECT_EQ(result.top_fixes_gain_ns, result.findings[0].gain_ns + result.findings[1].gain_ns);
 }
 
 TEST(Notes, a_server_that_waits_for_input_is_not_slow) {

@@ -19,13 +19,15 @@ class ManagedFaults final : public Cause {
     for_each_node(graph, [&](NodeIndex index, const Node& node) {
       const int64_t paging_ns = graph.paging_ns(index);
       if (paging_ns == 0) return;
-      const auto saved_ns = static_cast<int64_t>(static_cast<double>(paging_ns) *
-                                                 (1 - (node.work ? gpu_share : cpu_share)));
+      const auto transfer_ns = static_cast<int64_t>(static_cast<double>(paging_ns) *
+                                                    (node.work ? gpu_share : cpu_share));
+      const int64_t saved_ns =
+          std::max<int64_t>(0, paging_ns - replay::tracer_part_of_paging(paging_ns) - transfer_ns);
       if (node.work) {
-        rewrite.limit_own(index, graph.measured.nodes[index].own_ns - saved_ns);
+        rewrite.limit_own(index, rewrite[index].own_ns - saved_ns);
         on_gpu_ns_ += paging_ns;
       } else {
-        rewrite.limit_before(index, graph.host_gap_ns(index) - saved_ns);
+        rewrite.limit_before(index, std::max<int64_t>(0, rewrite[index].before_ns - saved_ns));
       }
       evidence.add(graph, node, paging_ns);
     });

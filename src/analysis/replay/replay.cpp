@@ -74,8 +74,7 @@ void remove_tracer(const WaitGraph& graph, Plan& plan) {
   Rewrite rewrite(graph, plan);
   for (NodeIndex index = 0; index < graph.nodes.size(); ++index) {
     const Node& node = graph.nodes[index];
-    // Logging each page fault makes up a third of their time too.
-    const int64_t paging_ns = has_paging ? graph.paging_ns(index) / 3 : 0;
+    const int64_t paging_ns = has_paging ? tracer_part_of_paging(graph.paging_ns(index)) : 0;
     if (node.work && paging_ns > 0) rewrite.limit_own(index, rewrite[index].own_ns - paging_ns);
     if (!node.call) continue;
     const int64_t per_launch_ns =

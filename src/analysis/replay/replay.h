@@ -40,6 +40,9 @@ class Rewrite {
   Plan* plan_;
 };
 
+// Logging each page fault makes up about a third of their time.
+constexpr int64_t tracer_part_of_paging(int64_t paging_ns) { return paging_ns / 3; }
+
 // Takes out what the tracer probably added.
 void remove_tracer(const WaitGraph& graph, Plan& plan);
 

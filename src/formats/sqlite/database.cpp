@@ -95,9 +95,7 @@ std::string_view Statement::blob(int column) const {
 }
 
 Database::Database(const std::string& uri, int flags, std::string name, Use use)
-    : name_(std::move(name)),
-      use_(use),
-      handle_(nullptr, sqlite3_close_v2) {
+    : name_(std::move(name)), use_(use), handle_(nullptr, sqlite3_close_v2) {
   sqlite3* opened = nullptr;
   const int status =
       sqlite3_open_v2(uri.c_str(), &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -127,7 +125,9 @@ Database Database::create(const std::filesystem::path& path, std::string name) {
   return {uri_of(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, std::move(name), Use::kWriting};
 }
 
-Database Database::in_memory() { return {":memory:", SQLITE_OPEN_READWRITE, "the database", Use::kWriting}; }
+Database Database::in_memory() {
+  return {":memory:", SQLITE_OPEN_READWRITE, "the database", Use::kWriting};
+}
 
 // Views, triggers and virtual tables are all code that the file brings along.
 void Database::distrust() const {
