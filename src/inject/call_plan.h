@@ -31,10 +31,8 @@ struct CallPlan {
   CallArguments arguments;
 
   // Each callback costs the program some 300 ns, even one that we ignore.
-  [[nodiscard]] bool needs_callback() const { return recorded || is_needed_while_paused(); }
-  [[nodiscard]] bool is_needed_while_paused() const {
-    return effect > CallEffect::kLaunches || samples_graph || meets_counters ||
-           (recorded && capture != CaptureEffect::kNone);
+  [[nodiscard]] bool needs_callback() const {
+    return recorded || effect > CallEffect::kLaunches || samples_graph || meets_counters;
   }
 };
 

@@ -37,25 +37,6 @@ void CallTracer::enable_callbacks(CUpti_SubscriberHandle subscriber) {
   }
 }
 
-void CallTracer::disable_callbacks(CUpti_SubscriberHandle subscriber) {
-  for (size_t domain = 0; domain < plans_.size(); ++domain) {
-    for (uint32_t id = 1; id < wire::kMaxCallbackIds; ++id) {
-      if (plans_[domain][id].needs_callback())
-        cupti_->enable_callback(0, subscriber, kCuptiDomains.at(domain), id);
-    }
-  }
-}
-
-void CallTracer::switch_recording_callbacks(CUpti_SubscriberHandle subscriber, bool on) {
-  for (size_t domain = 0; domain < plans_.size(); ++domain) {
-    for (uint32_t id = 1; id < wire::kMaxCallbackIds; ++id) {
-      const CallPlan& plan = plans_[domain][id];
-      if (plan.recorded && !plan.is_needed_while_paused())
-        cupti_->enable_callback(on ? 1 : 0, subscriber, kCuptiDomains.at(domain), id);
-    }
-  }
-}
-
 void CallTracer::note_context_created() { this_thread.context_created = true; }
 
 void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
@@ -91,8 +72,7 @@ void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
   if (plan.samples_graph) graphs_.leave(call.correlationId);
   if (*call.correlationData == 0) return;
   // The callback may have been switched on during the call, and have seen no entry.
-  if (switches_callbacks_ && (thread.plan != &plan || thread.carried != *call.correlationData))
-    return;
+  if (started_late_ && (thread.plan != &plan || thread.carried != *call.correlationData)) return;
   thread.plan = nullptr;
 
   record(plan,

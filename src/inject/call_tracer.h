@@ -27,10 +27,6 @@ class CallTracer {
 
   // Plans every call that CUPTI knows, publishes its name and switches its callback on if needed.
   void enable_callbacks(CUpti_SubscriberHandle subscriber);
-  void disable_callbacks(CUpti_SubscriberHandle subscriber);
-
-  // Switches the callbacks that only record. It takes too long for every opening of a range.
-  void switch_recording_callbacks(CUpti_SubscriberHandle subscriber, bool on);
 
   void on_call(wire::CallDomain domain, uint32_t callback_id, const CUpti_CallbackData& call);
 
@@ -49,7 +45,7 @@ class CallTracer {
   Handles* handles_;
   Stacks* stacks_;
   Counters* counters_;
-  bool switches_callbacks_ = recorder_->settings.attached || recorder_->settings.duty_on_ns != 0;
+  bool started_late_ = recorder_->settings.attached;
   Captures captures_;
   GraphSampler graphs_{*cupti_, *buffers_};
   std::atomic<uint32_t> flushed_for_error_ = 0;

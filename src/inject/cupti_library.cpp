@@ -90,6 +90,7 @@ std::optional<Cupti> Cupti::load(const std::string& path, std::string& problem) 
   required(cupti.set_thread_id_type, "cuptiSetThreadIdType");
   required(cupti.subscribe, "cuptiSubscribe");
   required(cupti.enable_callback, "cuptiEnableCallback");
+  required(cupti.enable_all_domains, "cuptiEnableAllDomains");
   required(cupti.get_callback_name, "cuptiGetCallbackName");
   required(cupti.get_stream_id, "cuptiGetStreamIdEx");
   required(cupti.get_graph_id, "cuptiGetGraphId");

@@ -29,6 +29,7 @@ struct Cupti {
   decltype(&cuptiSubscribe) subscribe;
   decltype(&cuptiUnsubscribe) unsubscribe;
   decltype(&cuptiEnableCallback) enable_callback;
+  decltype(&cuptiEnableAllDomains) enable_all_domains;
   decltype(&cuptiGetCallbackName) get_callback_name;
   decltype(&cuptiGetStreamIdEx) get_stream_id;
   decltype(&cuptiGetGraphId) get_graph_id;

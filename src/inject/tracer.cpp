@@ -162,12 +162,10 @@ void describe_cupti(const Cupti& cupti, wire::Channel& channel) {
   publish_record_sizes(cupti, channel.record_sizes);
 }
 
-// Off one by one too: after cuptiEnableAllDomains or cuptiUnsubscribe, each still costs its time.
-void switch_callbacks(Tracer& tracer, bool on) {
+void enable_callbacks(Tracer& tracer) {
   CUpti_SubscriberHandle subscriber = tracer.subscription.handle;
   const auto enable = [&](CUpti_CallbackDomain domain, std::span<const CUpti_CallbackId> ids) {
-    for (const CUpti_CallbackId id : ids)
-      tracer.cupti.enable_callback(on ? 1 : 0, subscriber, domain, id);
+    for (const CUpti_CallbackId id : ids) tracer.cupti.enable_callback(1, subscriber, domain, id);
   };
   enable(CUPTI_CB_DOMAIN_RESOURCE, kResourceCallbacks);
   enable(CUPTI_CB_DOMAIN_RESOURCE, kGraphCallbacks);
@@ -175,11 +173,7 @@ void switch_callbacks(Tracer& tracer, bool on) {
     enable(CUPTI_CB_DOMAIN_RESOURCE,
            std::to_array<CUpti_CallbackId>({CUPTI_CBID_RESOURCE_MODULE_LOADED}));
   enable(CUPTI_CB_DOMAIN_STATE, std::to_array<CUpti_CallbackId>({CUPTI_CBID_STATE_FATAL_ERROR}));
-  if (on) {
-    tracer.calls.enable_callbacks(subscriber);
-  } else {
-    tracer.calls.disable_callbacks(subscriber);
-  }
+  tracer.calls.enable_callbacks(subscriber);
 }
 
 // Null if it fails, and then the channel says why.
@@ -190,17 +184,15 @@ Tracer* switch_on(Recorder& recorder) {
 
   Tracer& tracer = *(instance = new Tracer(recorder, std::move(*subscription)));
   describe_cupti(tracer.cupti, recorder.channel);
-  switch_callbacks(tracer, true);
+  enable_callbacks(tracer);
   recorder.report(wire::CudaState::kTraced, "");
   tracer.kinds.start(on_buffer_request, on_buffer_return);
-  if (recorder.settings.duty_on_ns != 0)
-    tracer.calls.switch_recording_callbacks(tracer.subscription.handle, false);
   recorder.gate.drive([&tracer](GateState state) {
-    if (tracer.recorder.settings.duty_on_ns != 0)
-      tracer.calls.switch_recording_callbacks(tracer.subscription.handle,
-                                              state == GateState::kRecording);
     tracer.kinds.apply(state);
-    if (state == GateState::kStopped) switch_callbacks(tracer, false);
+    // Never one by one, though only that would end their cost: a thread that is in such a call
+    // loses its callbacks for good, or CUPTI frees something twice.
+    if (state == GateState::kStopped)
+      tracer.cupti.enable_all_domains(0, tracer.subscription.handle);
   });
   return &tracer;
 }

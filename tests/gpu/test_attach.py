@@ -55,3 +55,6 @@ def test_windows_that_open_while_threads_launch_keep_their_kernels(compile_cuda,
     [launches] = (row["calls"] for row in summary["api_calls"] if row["name"] == "cudaLaunchKernel")
     assert recording.process.stdout == "ready\nright\n"
     assert summary["kernels"][0]["calls"] >= launches > 10_000, summary["losses"]
+    late = "start_ns > (SELECT max(start_ns) - 1e9 FROM kernels)"
+    sql = f"SELECT DISTINCT tid FROM api_calls WHERE name = 'cudaLaunchKernel' AND {late}"
+    assert len(recording.read("query", sql)) == 4

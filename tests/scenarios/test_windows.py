@@ -73,7 +73,7 @@ def test_a_duty_cycle_records_whole_launches_in_its_windows_and_says_how_much(ma
     kernels = sum(run.counts("kernels").values())
     assert 0 < kernels < 200
     assert kernels - 10 <= run.counts("api_calls")["cuLaunchKernel"] <= kernels
-    assert (run.losses, "of the run" in run.report) == ({}, True)
+    assert (run.exit_code, run.losses, "of the run" in run.report) == (0, {}, True)
 
 
 def test_sampled_graphs_are_scaled_up_and_marked(machine):

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <thread>
 
@@ -45,7 +46,19 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
 
 CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle /*handle*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-  Tracing::get().callbacks.at(domain).at(id) = on != 0;
+  if (on == 0) {
+    std::fputs("stand-in: switching off one callback corrupts the threads that are in it\n",
+               stderr);
+    std::abort();
+  }
+  Tracing::get().callbacks.at(domain).at(id) = true;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableAllDomains(uint32_t on, CUpti_SubscriberHandle /*handle*/) {
+  for (auto& domain : Tracing::get().callbacks) {
+    for (auto& callback : domain) callback = on != 0;
+  }
   return CUPTI_SUCCESS;
 }
 
