@@ -153,7 +153,7 @@ def test_a_slow_import_shows_a_bar_on_a_terminal_and_wipes_it(machine):
     ours, terminal = pty.openpty()
     # Stopping cuprof for a while makes the import slow on any machine.
     script = """$0 summary big.json >/dev/null & pid=$!
-        until ls -l /proc/$pid/fd | grep -q big.json; do :; done
+        until ls -l /proc/$pid/fd 2>/dev/null | grep -q big.json; do :; done
         kill -STOP $pid; sleep 0.5; kill -CONT $pid; wait"""
     subprocess.run(
         ["sh", "-c", script, CUPROF], cwd=machine.folder, stderr=terminal, timeout=60, check=True

@@ -16,8 +16,10 @@ def test_streams_arguments_and_exit_code_pass_through(machine):
     assert result.stderr.startswith("oops\n")
 
 
-def test_the_program_inherits_nothing_of_ours(machine):
-    probe = ["sh", "-c", "ls /proc/$$/fd; grep -E 'Sig(Blk|Ign)' /proc/$$/status"]
+@pytest.mark.parametrize(
+    "probe", [["ls", "/proc/self/fd"], ["grep", "-E", "Sig(Blk|Ign)", "/proc/self/status"]]
+)
+def test_the_program_inherits_nothing_of_ours(machine, probe):
     alone, _ = machine.spawn(probe).communicate()
     assert machine.record(probe).stdout == alone
 
