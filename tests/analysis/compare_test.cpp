@@ -108,6 +108,20 @@ TEST(Steps, hold_all_their_layers_and_sizes) {
   EXPECT_EQ(step_ns({{"a", 100}, {"a", 5}, {"a", 20}}), 125);
 }
 
+TEST(Steps, do_not_take_the_rhythm_of_a_duty_cycle) {
+  constexpr int64_t kPeriodNs = 1730;
+  for (const int64_t on_ns : {250, 440, 690}) {
+    TraceBuilder t;
+    for (int64_t start_ns = 0; start_ns < 60 * kPeriodNs; start_ns += kPeriodNs)
+      t.window(start_ns, start_ns + on_ns);
+    for (int64_t start_ns = 0; start_ns < 60 * kPeriodNs; start_ns += 25) {
+      if (start_ns % kPeriodNs < on_ns)
+        t.kernel(start_ns % 100 == 0 ? "loss" : "layer", start_ns, start_ns + 5);
+    }
+    EXPECT_EQ(facts_of(*t.build()).median_ns, 100) << on_ns;
+  }
+}
+
 TEST(Steps, are_absent_where_nothing_repeats) {
   EXPECT_FALSE(steps_of(*Loop{.steps = 1}.run().trace));
 }

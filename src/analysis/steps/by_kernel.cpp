@@ -84,13 +84,17 @@ std::vector<StringId> candidates(const Definitions& all, const Kernels& kernels,
 
 // Of the stretches from one sighting to the one `runs` later, the share that hold as many kernels
 // as most do, give or take `tolerance`.
-double regularity(std::span<const Sighting> seen, size_t runs, double tolerance) {
+double regularity(std::span<const Sighting> seen, const Intervals& recorded, size_t runs,
+                  double tolerance) {
   constexpr size_t kEnough = 4096;
   seen = seen.last(std::min(seen.size(), kEnough));
   if ((kFewestRuns - 1) * runs >= seen.size()) return 0;
   std::vector<double> lengths;
-  for (size_t index = runs; index < seen.size(); ++index)
-    lengths.push_back(static_cast<double>(seen[index].place - seen[index - runs].place));
+  for (size_t index = runs; index < seen.size(); ++index) {
+    if (is_uninterrupted(recorded, {seen[index - runs].start_ns, seen[index].start_ns}))
+      lengths.push_back(static_cast<double>(seen[index].place - seen[index - runs].place));
+  }
+  if (lengths.size() < kFewestRuns - 1) return 0;
   const double typical = median_of(lengths);
   const auto alike = std::ranges::count_if(
       lengths, [&](double length) { return std::abs(length - typical) <= tolerance * typical; });
@@ -98,28 +102,32 @@ double regularity(std::span<const Sighting> seen, size_t runs, double tolerance)
 }
 
 // The fewest runs that mostly span about as many kernels; 0 if there is no such number.
-size_t runs_in_a_stretch(std::span<const Sighting> seen) {
+size_t runs_in_a_stretch(std::span<const Sighting> seen, const Intervals& recorded) {
   for (size_t runs = 1; runs <= kMostRunsInAStep; ++runs) {
-    if (regularity(seen, runs, 0.2) >= 0.75) return runs;
+    if (regularity(seen, recorded, runs, 0.2) >= 0.75) return runs;
   }
   return 0;
 }
 
 // A step may run the same kernels several times, on data of different sizes. Adding up uneven times
 // evens them out a little in any case, but in a true cycle it does so entirely.
-size_t find_cycle(std::span<const Sighting> seen, size_t runs) {
+size_t find_cycle(std::span<const Sighting> seen, const Intervals& recorded, size_t runs) {
   constexpr size_t kLongest = 16;
   constexpr size_t kEnough = 1024;
   // Like layers, with something else after the last.
   for (size_t cycle = 1; cycle * runs <= kMostRunsInAStep; ++cycle) {
-    if (regularity(seen, cycle * runs, 0) < 0.99) continue;
+    if (regularity(seen, recorded, cycle * runs, 0) < 0.99) continue;
     if (cycle > 1) return cycle;
     break;
   }
   const auto unevenness = [&](size_t cycle) {
     std::vector<double> times_ns;
-    for (size_t at = seen.size() - 1; at >= cycle * runs && times_ns.size() < kEnough; at -= runs)
-      times_ns.push_back(static_cast<double>(seen[at].start_ns - seen[at - cycle * runs].start_ns));
+    for (size_t at = seen.size() - 1; at >= cycle * runs && times_ns.size() < kEnough; at -= runs) {
+      const Interval time{seen[at - cycle * runs].start_ns, seen[at].start_ns};
+      if (is_uninterrupted(recorded, time))
+        times_ns.push_back(static_cast<double>(time.end_ns - time.start_ns));
+    }
+    if (times_ns.size() < kFewestRuns - 1) return std::numeric_limits<double>::infinity();
     std::ranges::sort(times_ns);
     const size_t tenth = times_ns.size() / 10;
     return (times_ns[times_ns.size() - 1 - tenth] - times_ns[tenth]) /
@@ -167,7 +175,7 @@ void find_launches(const Trace& trace, const Kernels& kernels, std::span<const S
 }  // namespace
 
 std::optional<Steps> steps_by_kernel(const Trace& trace, const SelectedTime& selected,
-                                     const StepMarker& wanted) {
+                                     const Intervals& recorded, const StepMarker& wanted) {
   const Kernels kernels(trace, selected);
   const std::vector<StringId> names = candidates(trace.definitions(), kernels, wanted.name);
   if (names.empty()) return std::nullopt;
@@ -178,9 +186,9 @@ std::optional<Steps> steps_by_kernel(const Trace& trace, const SelectedTime& sel
       seen[index].push_back({place, kernel.correlation, kernel.start_ns});
   });
   for (size_t index = 0; index < names.size(); ++index) {
-    size_t runs = runs_in_a_stretch(seen[index]);
+    size_t runs = runs_in_a_stretch(seen[index], recorded);
     if (runs == 0) continue;
-    const size_t cycle = wanted.cycle != 0 ? wanted.cycle : find_cycle(seen[index], runs);
+    const size_t cycle = wanted.cycle != 0 ? wanted.cycle : find_cycle(seen[index], recorded, runs);
     runs *= cycle;
     if (runs >= seen[index].size()) continue;
     Steps steps{.marker = {false, std::string(trace.definitions()[names[index]]), cycle},

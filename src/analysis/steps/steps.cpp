@@ -32,16 +32,11 @@ size_t count_warm_up(std::span<const Step> steps) {
   return count;
 }
 
-// Nothing is known of a step in which recording was off.
-void drop_interrupted(const Trace& trace, std::vector<Step>& steps) {
-  if (!trace.definitions().run().windowed) return;
-  const Intervals recorded = recorded_time(trace);
-  std::erase_if(steps, [&](const Step& step) {
-    return recorded.overlap_ns(step.paced) < step.duration_ns() / 10 * 9;
-  });
-}
-
 }  // namespace
+
+bool is_uninterrupted(const Intervals& recorded, Interval stretch) {
+  return recorded.overlap_ns(stretch) >= (stretch.end_ns - stretch.start_ns) / 10 * 9;
+}
 
 std::vector<size_t> Steps::outliers() const {
   const int64_t limit_ns = outlier_limit_ns(steady());
@@ -79,10 +74,13 @@ std::optional<Steps> find_steps(const Trace& trace, const SelectedTime& selected
   const std::string name = wanted ? wanted->name : "";
   std::optional<Steps> steps;
   if (!wanted || wanted->is_range) steps = steps_by_range(trace, selected, name);
+  const Intervals recorded = recorded_time(trace);
   if (wanted ? !wanted->is_range : !steps)
-    steps = steps_by_kernel(trace, selected, wanted.value_or(StepMarker{}));
-  if (steps) drop_interrupted(trace, steps->all);
-  if (!steps || steps->all.size() < 2) return std::nullopt;
+    steps = steps_by_kernel(trace, selected, recorded, wanted.value_or(StepMarker{}));
+  if (!steps) return std::nullopt;
+  std::erase_if(steps->all,
+                [&](const Step& step) { return !is_uninterrupted(recorded, step.paced); });
+  if (steps->all.size() < 2) return std::nullopt;
   steps->warm_up = steps->all.size() > 2 ? count_warm_up(steps->all) : 0;
   return steps;
 }

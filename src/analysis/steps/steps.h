@@ -41,11 +41,14 @@ std::optional<Steps> find_steps(const Trace& trace, const Selection& selection,
 // "ProfilerStep#12" gives "ProfilerStep".
 std::string_view without_number(std::string_view range);
 
+// Nothing is known of a stretch in which recording was off.
+bool is_uninterrupted(const Intervals& recorded, Interval stretch);
+
 // The two ways, which leave warm_up at 0.
 constexpr size_t kMostSteps = 1U << 18U;
 std::optional<Steps> steps_by_range(const Trace& trace, const SelectedTime& selected,
                                     std::string_view wanted);
 std::optional<Steps> steps_by_kernel(const Trace& trace, const SelectedTime& selected,
-                                     const StepMarker& wanted);
+                                     const Intervals& recorded, const StepMarker& wanted);
 
 }  // namespace cuprof
