@@ -44,7 +44,8 @@ void GraphSampler::enter(const void* graph) {
 
 void GraphSampler::leave(uint32_t correlation) {
   GraphLaunch& launch = graph_launch;
-  if (launch.depth == 0 || --launch.depth > 0) return;
+  if (launch.depth == 0) return;
+  if (--launch.depth > 0) return;
   const std::scoped_lock lock(mutex_);
   // Another thread's sample switches this launch too.
   if (samples_begun_ != launch.samples_ended) {
