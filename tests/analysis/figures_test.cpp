@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/counters/variants.h"
+#include "trace/reading_names.h"
+
 namespace cuprof {
 namespace {
 
@@ -32,6 +35,17 @@ TEST(Figures, a_hit_rate_never_passes_a_hundred) {
   Metrics across_passes{{"lts__t_sector_hit_rate.pct", 101}};
   add_figures(across_passes);
   EXPECT_EQ(across_passes.at("l2_hit_pct"), 100);
+}
+
+TEST(Figures, only_a_real_duration_makes_a_kernel_too_short) {
+  const auto limit_after = [](double duration_ns) {
+    KernelVariant variant;
+    variant.metrics = {{"sm_pct", 5}, {"dram_pct", 5}, {std::string(kKernelDuration), duration_ns}};
+    return judge(variant).limit;
+  };
+  EXPECT_EQ(limit_after(2000), "too-small");
+  EXPECT_EQ(limit_after(0), "latency");
+  EXPECT_EQ(limit_after(-3e48), "latency");
 }
 
 }  // namespace

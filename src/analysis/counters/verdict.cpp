@@ -27,7 +27,8 @@ class Judge {
     const double memory = std::max({value("dram_pct"), value("l2_pct"), value("l1_pct")});
     if (std::max(memory, value("sm_pct")) < kBusyPct) {
       if (few_blocks) return too_few_blocks();
-      return value(kKernelDuration) < kShortestNs ? too_short() : latency(memory);
+      const double duration_ns = value(kKernelDuration);
+      return duration_ns > 0 && duration_ns < kShortestNs ? too_short() : latency(memory);
     }
     // The SM's figure includes its pipe for memory instructions, which is no arithmetic.
     const double arithmetic =
