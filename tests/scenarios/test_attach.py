@@ -300,7 +300,11 @@ def test_a_flight_recorder_keeps_the_last_of_the_work_even_before_a_long_hang(ma
 
 def test_a_flight_recorder_survives_a_kill_of_everything(machine):
     run = machine.start(f"init greet {LOOP}", "--keep-last", "500ms")
-    wait_until(lambda: run.path.exists() and "--keep-last" in str(run.read("summary")), "a trim")
+
+    def has_dropped_the_start():
+        return run.path.exists() and [k["name"] for k in run.read("summary")["kernels"]] == [WORK]
+
+    wait_until(has_dropped_the_start, "a trim")
     run.kill(run.children()["cuprof-collect"])
     os.killpg(run.process.pid, signal.SIGKILL)
     assert (set(run.counts("kernels")), run.summary["ending"]["kind"]) == ({WORK}, "cut-short")
