@@ -35,6 +35,9 @@ class Gate {
     if (deadline_ns() != kNever) tick(wire::host_now_ns());
   }
 
+  // Not stopped, and no tick() could change anything.
+  [[nodiscard]] bool is_steady() const { return deadline_ns() == kNever && !is_stopped(); }
+
   // CUDA has started. `apply` is told the state now, and each change.
   void drive(std::function<void(GateState)> apply);
 

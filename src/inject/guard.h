@@ -1,5 +1,5 @@
-// Every way into this library goes through guarded(), so that the program sees neither an
-// exception nor a changed errno.
+// Whatever the program calls goes through guarded() before it allocates or makes a system call, so
+// that the program sees neither an exception nor a changed errno.
 #pragma once
 
 #include <cerrno>

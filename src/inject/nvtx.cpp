@@ -27,32 +27,42 @@ std::string text_of(const wchar_t* text) {
   return utf8;
 }
 
-uint64_t record(nvtxDomainHandle_t domain, NvtxEvent event, std::string_view text) {
-  event.domain = reinterpret_cast<NvtxDomain*>(domain);
-  event.text = text;
-  return record_nvtx(event);
+NvtxDomain* domain_of(nvtxDomainHandle_t handle) { return reinterpret_cast<NvtxDomain*>(handle); }
+
+template <NvtxAction Action>
+uint64_t record(NvtxDomain* domain, const char* text, uint32_t category = 0, uint32_t color = 0) {
+  if constexpr (Action == NvtxAction::kPush)
+    return push_range(domain, text_of(text), category, color);
+  return record_nvtx({Action, 0, domain, text_of(text), category, color});
 }
 
-uint64_t record(nvtxDomainHandle_t domain, NvtxEvent event, const auto* text) {
-  return record(domain, event, std::string_view(text_of(text)));
+template <NvtxAction Action>
+uint64_t record(NvtxDomain* domain, const wchar_t* text, uint32_t category = 0,
+                uint32_t color = 0) {
+  uint64_t result = 0;
+  guarded([&] { result = record<Action>(domain, text_of(text).c_str(), category, color); });
+  return result;
 }
 
-uint64_t record(nvtxDomainHandle_t domain, NvtxEvent event, const nvtxEventAttributes_t* given) {
-  if (!given) return record(domain, event, std::string_view());
-  event.category = given->category;
-  event.color = given->colorType == NVTX_COLOR_ARGB ? given->color : 0;
+template <NvtxAction Action>
+uint64_t record(NvtxDomain* domain, const nvtxEventAttributes_t* given) {
+  if (!given) return record<Action>(domain, "");
+  const auto named = [&](const auto* text) {
+    return record<Action>(domain, text, given->category,
+                          given->colorType == NVTX_COLOR_ARGB ? given->color : 0);
+  };
   const nvtxMessageValue_t& message = given->message;
   switch (given->messageType) {
     case NVTX_MESSAGE_TYPE_ASCII:
-      return record(domain, event, message.ascii);
+      return named(message.ascii);
     case NVTX_MESSAGE_TYPE_UNICODE:
-      return record(domain, event, message.unicode);
+      return named(message.unicode);
     case NVTX_MESSAGE_TYPE_REGISTERED: {
       const auto* text = reinterpret_cast<const std::string*>(message.registered);
-      return record(domain, event, text ? std::string_view(*text) : std::string_view());
+      return named(text ? text->c_str() : "");
     }
     default:
-      return record(domain, event, std::string_view());
+      return named("");
   }
 }
 
@@ -60,9 +70,7 @@ uint64_t record(nvtxDomainHandle_t domain, NvtxEvent event, const nvtxEventAttri
 
 template <class Result, NvtxAction Action, class Message>
 Result in_domain(nvtxDomainHandle_t domain, const Message* message) noexcept {
-  uint64_t result = 0;
-  guarded([&] { result = record(domain, {.action = Action}, message); });
-  return static_cast<Result>(result);
+  return static_cast<Result>(record<Action>(domain_of(domain), message));
 }
 
 template <class Result, NvtxAction Action, class Message>
@@ -70,15 +78,12 @@ Result without_domain(const Message* message) noexcept {
   return in_domain<Result, Action>(nullptr, message);
 }
 
-int pop_in_domain(nvtxDomainHandle_t domain) noexcept {
-  return in_domain<int, NvtxAction::kPop, char>(domain, nullptr);
-}
+int pop_in_domain(nvtxDomainHandle_t domain) noexcept { return pop_range(domain_of(domain)); }
 
-int pop() noexcept { return pop_in_domain(nullptr); }
+int pop() noexcept { return pop_range(nullptr); }
 
 void end_in_domain(nvtxDomainHandle_t domain, nvtxRangeId_t range) noexcept {
-  guarded(
-      [&] { record(domain, {.action = NvtxAction::kEnd, .range = range}, std::string_view()); });
+  record_nvtx({.action = NvtxAction::kEnd, .range = range, .domain = domain_of(domain)});
 }
 
 void end(nvtxRangeId_t range) noexcept { end_in_domain(nullptr, range); }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "inject/guard.h"
 #include "inject/looked_up_once.h"
 #include "inject/recorder.h"
 #include "inject/ring.h"
@@ -50,7 +51,10 @@ constexpr size_t kStacks = 64;
 
 struct ThreadStacks {
   const Recorder* recorder;  // A forked child does not inherit open ranges.
+  bool is_plain;             // Its times are ticks, and no range switches it on.
   std::array<Stack, kStacks> by_domain;
+
+  Stack& of(const NvtxDomain* domain) { return by_domain[domain ? domain->number % kStacks : 0]; }
 };
 constinit thread_local ThreadStacks thread_stacks{};
 
@@ -58,28 +62,47 @@ constinit thread_local ThreadStacks thread_stacks{};
 constexpr uint64_t kSelectedBit = uint64_t{1} << 32U;
 std::atomic<uint32_t> last_range_id;
 
+wire::NvtxRecord record_of(const NvtxEvent& event, int64_t time, uint64_t range, const Gate& gate) {
+  return {.time = time,
+          .range = static_cast<uint32_t>(range),
+          .window = gate.window(),
+          .category = event.category,
+          .color = event.color,
+          .domain = event.domain ? event.domain->number : 0,
+          .action = event.action};
+}
+
+bool is_announced(const NvtxDomain* domain, const Recorder& recorder) {
+  return !domain || domain->announced_to.load(std::memory_order_relaxed) == &recorder;
+}
+
 void write(Recorder& recorder, const NvtxEvent& event, uint64_t range) {
   recorder.gate.tick();
   const int64_t time = recorder.settings.nvtx_in_ticks ? wire::ticks_now() : wire::host_now_ns();
   Ring& ring = Ring::of_this_thread();
   NvtxDomain* domain = event.domain;
-  if (domain && domain->announced_to.load(std::memory_order_relaxed) != &recorder &&
+  if (!is_announced(domain, recorder) &&
       ring.write(wire::NameRecord{wire::Named::kDomain, domain->number}, domain->name)) {
     domain->announced_to = &recorder;
   }
-  ring.write(wire::NvtxRecord{.time = time,
-                              .range = static_cast<uint32_t>(range),
-                              .window = recorder.gate.window(),
-                              .category = event.category,
-                              .color = event.color,
-                              .domain = domain ? domain->number : 0,
-                              .action = event.action},
-             event.text);
+  ring.write(record_of(event, time, range, recorder.gate), event.text);
 }
 
-}  // namespace
+// Writes a push or pop unless anything more is to be done. Returns the depth to count it in.
+[[gnu::always_inline]] inline int32_t* write_if_plain(const NvtxEvent& event) {
+  ThreadStacks& stacks = looked_up_once(thread_stacks);
+  Ring& ring = Ring::of_this_thread();
+  const Recorder* recorder = Recorder::current();
+  if (stacks.recorder != recorder || !stacks.is_plain || !recorder->gate.is_steady() ||
+      !is_announced(event.domain, *recorder) || !ring.has_room<wire::NvtxRecord>(event.text))
+      [[unlikely]] {
+    return nullptr;
+  }
+  ring.append(record_of(event, wire::ticks_now(), 0, recorder->gate), event.text);
+  return &stacks.of(event.domain).depth;
+}
 
-[[gnu::flatten]] uint64_t record_nvtx(const NvtxEvent& event) {
+uint64_t follow(const NvtxEvent& event) {
   Recorder* recorder = Recorder::get();
   const bool recording = recorder && !recorder->gate.is_stopped();
   ThreadStacks& stacks = looked_up_once(thread_stacks);
@@ -87,8 +110,10 @@ void write(Recorder& recorder, const NvtxEvent& event, uint64_t range) {
     const bool keeps_depths = !recorder || recorder->settings.attached;
     for (Stack& one : stacks.by_domain) one = {.depth = keeps_depths ? one.depth : 0};
     stacks.recorder = recorder;
+    stacks.is_plain =
+        recorder && recorder->settings.nvtx_in_ticks && recorder->settings.range.empty();
   }
-  Stack& stack = stacks.by_domain[event.domain ? event.domain->number % kStacks : 0];
+  Stack& stack = stacks.of(event.domain);
 
   const bool selected = recording && !event.text.empty() && event.text == recorder->settings.range;
   bool enters = false;
@@ -122,6 +147,28 @@ void write(Recorder& recorder, const NvtxEvent& event, uint64_t range) {
   write(*recorder, event, result);
   if (leaves) recorder->gate.leave_range();
   return result;
+}
+
+}  // namespace
+
+[[gnu::noinline]] uint64_t record_nvtx(const NvtxEvent& event) noexcept {
+  uint64_t result = 0;
+  guarded([&] { result = follow(event); });
+  return result;
+}
+
+int push_range(NvtxDomain* domain, std::string_view text, uint32_t category,
+               uint32_t color) noexcept {
+  const auto push = [&] { return NvtxEvent{NvtxAction::kPush, 0, domain, text, category, color}; };
+  int32_t* depth = write_if_plain(push());
+  return depth ? (*depth)++ : static_cast<int>(record_nvtx(push()));
+}
+
+int pop_range(NvtxDomain* domain) noexcept {
+  const auto pop = [&] { return NvtxEvent{.action = NvtxAction::kPop, .domain = domain}; };
+  int32_t* depth = write_if_plain(pop());
+  if (!depth) return static_cast<int>(record_nvtx(pop()));
+  return *depth > 0 ? --*depth : -1;
 }
 
 void record_name(wire::Named what, uint32_t number, std::string_view name) {

@@ -29,11 +29,23 @@ class Ring {
   // False if it was dropped.
   template <class Record>
   bool write(const Record& record, std::string_view text = {}) {
-    static_assert(sizeof(Record) % 8 == 0);
     text = text.substr(0, wire::kMaxTextBytes);
-    const auto bytes =
-        static_cast<uint32_t>(sizeof(wire::Header) + sizeof record + (text.size() + 7) / 8 * 8);
-    if (bytes > wire::RingPool::kBlockBytes - used_bytes_ && !take_block(1)) return false;
+    if (!has_room<Record>(text) && !take_block(1)) return false;
+    append(record, text);
+    return true;
+  }
+
+  // Whether the block in hand takes the record whole.
+  template <class Record>
+  [[nodiscard]] bool has_room(std::string_view text) const {
+    return text.size() <= wire::kMaxTextBytes &&
+           bytes_of<Record>(text) <= wire::RingPool::kBlockBytes - used_bytes_;
+  }
+
+  // There must be room.
+  template <class Record>
+  void append(const Record& record, std::string_view text) {
+    const uint32_t bytes = bytes_of<Record>(text);
     std::byte* at = block_ + used_bytes_;
     // The collector's core was the last to touch this block.
     __builtin_prefetch(at + kPrefetchBytes, 1);
@@ -43,7 +55,6 @@ class Ring {
       std::memcpy(at + sizeof(wire::Header) + sizeof record, text.data(), text.size());
     used_bytes_ += bytes;
     slot_->used_bytes.store(used_bytes_, std::memory_order_release);
-    return true;
   }
 
   // Lets the collector see a call that has not returned.
@@ -63,6 +74,12 @@ class Ring {
 
  private:
   static constexpr size_t kPrefetchBytes = 1024;
+
+  template <class Record>
+  static uint32_t bytes_of(std::string_view text) {
+    static_assert(sizeof(Record) % 8 == 0);
+    return static_cast<uint32_t>(sizeof(wire::Header) + sizeof(Record) + (text.size() + 7) / 8 * 8);
+  }
 
   // `records_at_stake` are counted as dropped if it fails.
   bool take_block(uint64_t records_at_stake);
