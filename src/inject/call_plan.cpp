@@ -37,10 +37,13 @@ CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
   if (!name.starts_with("cu")) return {};
   const std::string_view stem = name.substr(name.starts_with("cuda") ? 4 : 2);
   const auto starts_stem = [&](std::string_view prefix) { return stem.starts_with(prefix); };
+  // Callbacks can't be switched off between windows, so there a launch gets one and not two.
+  const bool left_to_driver = settings_->duty_on_ns != 0 && domain == wire::CallDomain::kRuntime &&
+                              starts_stem("LaunchKernel");
   return {
-      .recorded =
-          settings_->calls == wire::Calls::kAll ||
-          (settings_->calls == wire::Calls::kWork && std::ranges::any_of(work_calls_, starts_stem)),
+      .recorded = settings_->calls == wire::Calls::kAll ||
+                  (settings_->calls == wire::Calls::kWork && !left_to_driver &&
+                   std::ranges::any_of(work_calls_, starts_stem)),
       // These return something else, or the status of an earlier call.
       .returns_status = !starts_stem("GetError") && !starts_stem("CreateChannelDesc") &&
                         !starts_stem("GetLastError") && !starts_stem("PeekAtLastError"),

@@ -16,6 +16,9 @@ struct ThreadCalls {
 };
 constinit thread_local ThreadCalls this_thread;
 
+// In place of a call's start.
+constexpr auto kBeganPaused = static_cast<uint64_t>(-1);
+
 // By wire::CallDomain.
 constexpr std::array kCuptiDomains{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API};
 
@@ -52,14 +55,15 @@ void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
     // The driver calls that a runtime call makes share its correlation id.
     const bool nested = thread.plan && thread.correlation == call.correlationId;
     if (plan.recorded && !nested) {
-      const int64_t start_ns = wire::host_now_ns();
       thread.plan = &plan;
       thread.correlation = call.correlationId;
-      // A call that began while paused is followed all the same, since it may start a capture.
-      const bool on = recorder_->gate.is_on();
-      *call.correlationData = thread.carried = on ? start_ns : -start_ns;
-      if (on) Ring::of_this_thread().enter_call(domain, short_id, call.correlationId, start_ns);
-      if (on) stacks_->enter_call();
+      *call.correlationData = thread.carried = kBeganPaused;
+      if (recorder_->gate.is_on()) {
+        const int64_t start_ns = wire::host_now_ns();
+        *call.correlationData = thread.carried = start_ns;
+        Ring::of_this_thread().enter_call(domain, short_id, call.correlationId, start_ns);
+        stacks_->enter_call();
+      }
     }
     if (plan.effect > CallEffect::kLaunches) act_on_entry(plan.effect);
     if (plan.samples_graph) graphs_.enter(plan.arguments.graph(call.functionParams));
@@ -74,6 +78,8 @@ void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
   // The callback may have been switched on during the call, and have seen no entry.
   if (started_late_ && (thread.plan != &plan || thread.carried != *call.correlationData)) return;
   thread.plan = nullptr;
+  // Captures are followed while paused, since one may last into a window.
+  if (*call.correlationData == kBeganPaused && plan.capture == CaptureEffect::kNone) return;
 
   record(plan,
          {.start_ns = static_cast<int64_t>(*call.correlationData),

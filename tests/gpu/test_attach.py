@@ -52,9 +52,9 @@ def test_windows_that_open_while_threads_launch_keep_their_kernels(compile_cuda,
     command = ["sh", "-c", f"sleep 6 | {compile_cuda('steady.cu')} threads"]
     recording = record(command, ["--duty", "20ms/50ms"])
     summary = recording.summary()
-    [launches] = (row["calls"] for row in summary["api_calls"] if row["name"] == "cudaLaunchKernel")
+    [launches] = (row["calls"] for row in summary["api_calls"] if row["name"] == "cuLaunchKernel")
     assert recording.process.stdout == "ready\nright\n"
     assert summary["kernels"][0]["calls"] >= launches > 10_000, summary["losses"]
     late = "start_ns > (SELECT max(start_ns) - 1e9 FROM kernels)"
-    sql = f"SELECT DISTINCT tid FROM api_calls WHERE name = 'cudaLaunchKernel' AND {late}"
+    sql = f"SELECT DISTINCT tid FROM api_calls WHERE name = 'cuLaunchKernel' AND {late}"
     assert len(recording.read("query", sql)) == 4

@@ -76,6 +76,30 @@ def test_a_duty_cycle_records_whole_launches_in_its_windows_and_says_how_much(ma
     assert (run.exit_code, run.losses, "of the run" in run.report) == (0, {}, True)
 
 
+@pytest.mark.standin
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        ([], "cudaLaunchKernel"),
+        (["--duty", "50ms/100ms"], "cuLaunchKernel"),
+        (["--duty", "50ms/100ms", "--calls", "all"], "cudaLaunchKernel"),
+    ],
+)
+def test_a_duty_cycle_takes_the_runtimes_launches_from_the_driver(machine, flags, name):
+    run = machine.record("init repeat=100 { runtime_work sync sleep=5 }", *flags)
+    launches = [call for call in run.of_kind("call") if "Launch" in call["name"]]
+    assert ({call["name"] for call in launches}, run.losses) == ({name}, {})
+    kernels = {kernel["correlation"] for kernel in run.of_kind("kernel")}
+    assert {call["correlation"] for call in launches} <= kernels
+
+
+def test_a_capture_that_began_while_paused_is_known_in_the_window(machine):
+    steps = "init stream=1 capture { work push=window work } graph sync pop"
+    run = machine.record(steps, "--range", "window")
+    assert [call.get("captured") for call in run.of_kind("call", "cuLaunchKernel")] == [True]
+    assert run.losses == {}
+
+
 def test_sampled_graphs_are_scaled_up_and_marked(machine):
     steps = "init stream=1 capture { work=50000 work=50000 } repeat=32 { graph sync }"
     run = machine.record(steps, "--graphs", "sampled")

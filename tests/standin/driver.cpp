@@ -1,4 +1,4 @@
-// The part of the driver's API that tests/scenarios uses, and one call of the runtime's.
+// The part of the driver's API that tests/scenarios uses, and two calls of the runtime's.
 #include <cudaProfiler.h>
 #include <dlfcn.h>
 #include <unistd.h>
@@ -314,6 +314,12 @@ extern "C" CUresult standin_runtime_sync() {
                                cuDevicePrimaryCtxRetain(&Gpu::current_context(), 0);
                                return cuCtxSynchronize();
                              });
+}
+
+extern "C" CUresult standin_runtime_launch(CUfunction function, void** values) {
+  return Tracing::get().call(
+      CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, nullptr,
+      [&] { return cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, values, nullptr); });
 }
 
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -83,6 +83,14 @@ Function* of_standin(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
+void launch_through_runtime(const Step& step) {
+  CUfunction function = nullptr;
+  cuModuleGetFunction(&function, modules[device], "_Z4worky");
+  uint64_t value = step.number();
+  std::array<void*, 1> arguments{&value};
+  of_standin<CUresult(CUfunction, void**)>("standin_runtime_launch")(function, arguments.data());
+}
+
 }  // namespace
 
 void* current_stream() { return stream; }
@@ -133,6 +141,7 @@ Actions cuda_steps() {
       {"profiler_start", [](S) { cuProfilerStart(); }},
       {"profiler_stop", [](S) { cuProfilerStop(); }},
       {"runtime_sync", [](S) { of_standin<CUresult()>("standin_runtime_sync")(); }},
+      {"runtime_work", launch_through_runtime},
       {"replay",
        [](S step) { of_standin<void(const char*)>("standin_replay")(step.value.c_str()); }},
   };
