@@ -44,12 +44,12 @@ class Trace {
   template <class Row>
   void read(const BatchInfo& batch, ColumnNames columns, std::vector<Row>& rows) const {
     assert(batch.table == Row::kTable);
-    rows.assign(batch.rows, Row{});
+    rows.resize(batch.rows);
     fill(batch, columns, rows.data());
   }
 
  protected:
-  // `rows` points to batch.rows blank rows of the type of batch.table.
+  // Overwrites the batch.rows rows at `rows`, which are of the type of batch.table.
   virtual void fill(const BatchInfo& batch, ColumnNames columns, void* rows) const = 0;
 
   // For a Trace that stands on others.

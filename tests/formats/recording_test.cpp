@@ -68,6 +68,24 @@ TEST(Recording, any_values_in_any_order_come_back_in_time_order) {
   EXPECT_TRUE(std::ranges::is_sorted(rows_of<Call>(*trace), starts_before));
 }
 
+TEST(Recording, columns_of_every_width_overwrite_what_the_rows_held) {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  EventTypes::for_each([&]<class Row>() {
+    std::vector<Row> read(300);
+    for (int bits = 64; bits >= 0; bits -= 4) {
+      const uint64_t base = bits % 8 == 0 ? 0 : random();
+      std::vector<Row> written(read.size());
+      for (Row& row : written) {
+        Row::columns([&]<class Value, class Owner>(const Column&, Value Owner::* member) {
+          row.*member = static_cast<Value>(base + (bits == 0 ? 0 : random() >> (64 - bits)));
+        });
+      }
+      ASSERT_TRUE(decode_rows<Row>(encode_rows<Row>(written).bytes, read));
+      ASSERT_TRUE(std::ranges::equal(read, written, {}, values_of<Row>, values_of<Row>)) << bits;
+    }
+  });
+}
+
 TEST(Recording, ids_and_events_stay_as_the_file_grows_and_definitions_change) {
   TraceBuilder t;
   t.kernel("late", 50, 60);

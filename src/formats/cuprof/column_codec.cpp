@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace cuprof {
 namespace {
@@ -19,6 +20,52 @@ uint64_t zigzag(uint64_t value) { return (value << 1U) ^ (0 - (value >> 63U)); }
 uint64_t unzigzag(uint64_t value) { return (value >> 1U) ^ (0 - (value & 1U)); }
 
 size_t base_bytes(Coding coding) { return coding == Coding::kPlain ? 0 : sizeof(uint64_t); }
+
+using Cursor = StoredColumns::Cursor;
+
+// The usual widths are known to the compiler; 0 stands for any.
+template <class Value, bool Delta, size_t Width>
+void scatter(Cursor& cursor, std::byte* rows, size_t count) {
+  const uint8_t* planes = std::exchange(cursor.next, cursor.next + count);
+  const size_t plane_bytes = cursor.plane_bytes;
+  const size_t row_bytes = cursor.field.row_bytes;
+  const size_t width = Width == 0 ? cursor.width : Width;
+  uint64_t last = cursor.last;
+  std::byte* field = rows + cursor.field.offset;
+#pragma GCC unroll 4
+  for (size_t row = 0; row < count; ++row) {
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (size_t plane = 0; plane < width; ++plane)
+      bits |= uint64_t{planes[plane * plane_bytes + row]} << (8 * plane);
+    if (Delta) bits = last += unzigzag(bits);
+    const auto value = static_cast<Value>(bits);
+    std::memcpy(field + row * row_bytes, &value, sizeof value);
+  }
+  cursor.last = last;
+}
+
+template <class Value, bool Delta>
+auto scatter_of_width(size_t width) {
+  constexpr std::array kByWidth{scatter<Value, Delta, 0>, scatter<Value, Delta, 1>,
+                                scatter<Value, Delta, 2>, scatter<Value, Delta, 3>};
+  return kByWidth[width < kByWidth.size() ? width : 0];
+}
+
+template <bool Delta>
+auto scatter_for(Field field, size_t width) {
+  if (field.is_flag) return scatter_of_width<bool, Delta>(width);
+  switch (field.bytes) {
+    case sizeof(uint8_t):
+      return scatter_of_width<uint8_t, Delta>(width);
+    case sizeof(uint16_t):
+      return scatter_of_width<uint16_t, Delta>(width);
+    case sizeof(uint32_t):
+      return scatter_of_width<uint32_t, Delta>(width);
+    default:
+      return scatter_of_width<uint64_t, Delta>(width);
+  }
+}
 
 }  // namespace
 
@@ -61,30 +108,29 @@ StoredColumns::StoredColumns(std::string_view payload, size_t rows) : rows_(rows
   well_formed_ = payload.empty();
 }
 
-std::span<const uint64_t> StoredColumns::decode(uint8_t tag, size_t first) {
+void StoredColumns::want(uint8_t tag, Field field, void* model) {
   const std::string_view column = by_tag_[tag];
-  if (column.empty()) return {};
+  if (column.empty()) return;
   const auto coding = static_cast<Coding>(column[1]);
-  const size_t width = static_cast<uint8_t>(column[2]);
-  uint64_t base = 0;
-  std::memcpy(&base, column.data() + kColumnHeaderBytes, base_bytes(coding));
+  const auto* values = reinterpret_cast<const uint8_t*>(column.data() + kColumnHeaderBytes);
+  const size_t width = coding == Coding::kConstant ? 0 : static_cast<uint8_t>(column[2]);
+  // A constant is its base, with no differences to add.
+  Cursor cursor{.scatter = coding == Coding::kPlain ? scatter_for<false>(field, width)
+                                                    : scatter_for<true>(field, width),
+                .field = field,
+                .next = values + base_bytes(coding),
+                .plane_bytes = rows_,
+                .width = width};
+  std::memcpy(&cursor.last, values, base_bytes(coding));
+  if (width == 0) {
+    cursor.scatter(cursor, static_cast<std::byte*>(model), std::min<size_t>(rows_, 1));
+  } else {
+    varying_.push_back(cursor);
+  }
+}
 
-  const std::span<uint64_t> values(values_.data(), std::min(kRowsAtOnce, rows_ - first));
-  std::ranges::fill(values, coding == Coding::kConstant ? base : 0);
-  const auto* bytes =
-      reinterpret_cast<const uint8_t*>(column.data() + kColumnHeaderBytes + base_bytes(coding));
-  for (size_t plane = 0; plane < width; ++plane) {
-    uint64_t* __restrict into = values.data();
-    const uint8_t* __restrict from = bytes + plane * rows_ + first;
-    for (size_t row = 0; row < values.size(); ++row)
-      into[row] |= uint64_t{from[row]} << (8 * plane);
-  }
-  if (coding == Coding::kDelta) {
-    if (first > 0) base = last_by_tag_[tag];
-    for (uint64_t& value : values) value = base += unzigzag(value);
-    last_by_tag_[tag] = base;
-  }
-  return values;
+void StoredColumns::decode(void* rows, size_t count) {
+  for (Cursor& cursor : varying_) cursor.scatter(cursor, static_cast<std::byte*>(rows), count);
 }
 
 }  // namespace cuprof

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -18,6 +17,14 @@ namespace cuprof {
 // Adds nothing if all values are zero. Overwrites `values`.
 void encode_column(const Column& column, std::span<uint64_t> values, Payload& payload);
 
+// Where a column's values go: one member of consecutive rows.
+struct Field {
+  uint16_t offset;
+  uint16_t row_bytes;
+  uint8_t bytes;
+  bool is_flag;
+};
+
 // The columns found in one payload, which must outlive this.
 class StoredColumns {
  public:
@@ -25,17 +32,24 @@ class StoredColumns {
 
   [[nodiscard]] bool well_formed() const { return well_formed_; }
 
-  // So few that their values and their rows stay in the nearest cache from column to column.
-  static constexpr size_t kRowsAtOnce = 256;
+  // If all rows have the same value, it is put into `model` now. Otherwise decode() sets it.
+  void want(uint8_t tag, Field field, void* model);
 
-  // The values from row `first` on, which must follow those of the last call for this column.
-  // Empty if the column is absent. Valid until the next call.
-  std::span<const uint64_t> decode(uint8_t tag, size_t first);
+  // Sets the wanted fields of the next `count` rows, which lie at `rows`.
+  void decode(void* rows, size_t count);
+
+  struct Cursor {
+    void (*scatter)(Cursor& cursor, std::byte* rows, size_t count);
+    Field field;
+    const uint8_t* next;  // In the lowest plane.
+    size_t plane_bytes;
+    size_t width;
+    uint64_t last;
+  };
 
  private:
   std::array<std::string_view, 256> by_tag_{};
-  std::array<uint64_t, 256> last_by_tag_;
-  std::array<uint64_t, kRowsAtOnce> values_;
+  std::vector<Cursor> varying_;
   size_t rows_;
   bool well_formed_ = false;
 };
@@ -51,25 +65,38 @@ Payload encode_rows(std::span<const Row> rows) {
   return payload;
 }
 
-// `rows` must be blank. False if the payload does not hold that many.
+// Overwrites `rows`, and hands them to `accept` a few at a time, while they are in the nearest
+// cache. False if that refuses some, or if the payload does not hold that many.
 template <class Row>
-bool decode_rows(std::string_view payload, ColumnNames wanted, std::span<Row> rows) {
+bool decode_rows(std::string_view payload, ColumnNames wanted, std::span<Row> rows, auto&& accept) {
   StoredColumns stored(payload, rows.size());
   if (!stored.well_formed()) return false;
-  std::bitset<256> is_wanted;
-  Row::columns([&]<class Value, class Owner>(const Column& column, Value Owner::*) {
-    is_wanted[column.tag] = wanted.empty() || std::is_same_v<Owner, Event> ||
-                            std::ranges::find(wanted, column.name) != wanted.end();
+  Row model{};
+  Row::columns([&]<class Value, class Owner>(const Column& column, Value Owner::* member) {
+    static_assert(std::is_integral_v<Value> || std::is_enum_v<Value>);
+    if (!wanted.empty() && !std::is_same_v<Owner, Event> &&
+        std::ranges::find(wanted, column.name) == wanted.end()) {
+      return;
+    }
+    const auto offset = static_cast<uint16_t>(reinterpret_cast<const char*>(&(model.*member)) -
+                                              reinterpret_cast<const char*>(&model));
+    stored.want(column.tag, {offset, sizeof(Row), sizeof(Value), std::is_same_v<Value, bool>},
+                &model);
   });
-  for (size_t first = 0; first < rows.size(); first += StoredColumns::kRowsAtOnce) {
-    Row::columns([&]<class Value, class Owner>(const Column& column, Value Owner::* member) {
-      if (!is_wanted[column.tag]) return;
-      Row* row = &rows[first];
-      for (const uint64_t value : stored.decode(column.tag, first))
-        row++->*member = static_cast<Value>(value);
-    });
+  constexpr size_t kRowsAtOnce = 128;
+  while (!rows.empty()) {
+    const std::span<Row> some = rows.first(std::min(kRowsAtOnce, rows.size()));
+    std::ranges::fill(some, model);
+    stored.decode(some.data(), some.size());
+    if (!accept(some)) return false;
+    rows = rows.subspan(some.size());
   }
   return true;
+}
+
+template <class Row>
+bool decode_rows(std::string_view payload, std::span<Row> rows) {
+  return decode_rows(payload, {}, rows, [](std::span<Row>) { return true; });
 }
 
 }  // namespace cuprof

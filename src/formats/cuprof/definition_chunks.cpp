@@ -94,7 +94,7 @@ bool DefinitionLoader::load_strings(const ChunkHeader& header, std::string_view 
 template <class Row>
 bool DefinitionLoader::load_rows(const ChunkHeader& header, std::string_view payload) {
   std::vector<Row> rows(header.rows);
-  if (!decode_rows<Row>(payload, {}, rows) ||
+  if (!decode_rows<Row>(payload, rows) ||
       !may_start_at(header.first_id, definitions_->all<Row>().size() + 1)) {
     return false;
   }

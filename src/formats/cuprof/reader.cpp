@@ -17,21 +17,35 @@ bool has_sane_times(const ChunkHeader& header) {
 }
 
 // Readers rely on what the header promises, so a chunk that breaks it is refused.
-template <class Row>
-bool number_and_check(const BatchInfo& batch, int64_t origin_ns, std::span<Row> rows) {
-  uint64_t id = raw(batch.first_id);
-  int64_t previous_ns = batch.first_start_ns;
-  for (Row& row : rows) {
-    if (__builtin_sub_overflow(row.start_ns, origin_ns, &row.start_ns)) return false;
-    if (row.start_ns < previous_ns || row.start_ns > batch.last_start_ns || row.duration_ns < 0 ||
-        row.duration_ns > batch.last_end_ns - row.start_ns) {
-      return false;
+class RowChecker {
+ public:
+  RowChecker(const BatchInfo& batch, int64_t origin_ns) : rest_(batch), origin_ns_(origin_ns) {}
+
+  // Also numbers them, and counts their times from the origin.
+  template <class Row>
+  bool operator()(std::span<Row> rows) {
+    const RowChecker given = *this;  // A copy, so that the loop need not reload it.
+    uint64_t id = raw(given.rest_.first_id);
+    int64_t previous_ns = given.rest_.first_start_ns;
+    for (Row& row : rows) {
+      int64_t start_ns = 0;
+      if (__builtin_sub_overflow(row.start_ns, given.origin_ns_, &start_ns) ||
+          start_ns < previous_ns || start_ns > given.rest_.last_start_ns || row.duration_ns < 0 ||
+          row.duration_ns > given.rest_.last_end_ns - start_ns) {
+        return false;
+      }
+      row.start_ns = previous_ns = start_ns;
+      row.id = EventId{id++};
     }
-    previous_ns = row.start_ns;
-    row.id = EventId{id++};
+    rest_.first_id = EventId{id};
+    rest_.first_start_ns = previous_ns;
+    return true;
   }
-  return true;
-}
+
+ private:
+  BatchInfo rest_;
+  int64_t origin_ns_;
+};
 
 class Recording final : public Trace {
  public:
@@ -124,8 +138,7 @@ class Recording final : public Trace {
     EventTypes::for_each([&]<class Row>() {
       if (Row::kTable != batch.table) return;
       const std::span<Row> typed(static_cast<Row*>(rows), batch.rows);
-      good = good && decode_rows(payload, columns, typed) &&
-             number_and_check(batch, origin_ns_, typed);
+      good = good && decode_rows(payload, columns, typed, RowChecker(batch, origin_ns_));
     });
     if (!good) {
       throw Error(fmt::format("{} has a chunk at byte {} that does not match its header",

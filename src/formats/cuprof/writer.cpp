@@ -38,7 +38,7 @@ std::string without_ended(const ChunkHeader& header, std::string chunk, int64_t 
   EventTypes::for_each([&]<class Row>() {
     if (Row::kTable != header.table) return;
     std::vector<Row> rows(header.rows);
-    if (!decode_rows<Row>(payload, {}, rows)) return;
+    if (!decode_rows<Row>(payload, rows)) return;
     const auto kept =
         std::ranges::find_if(rows, [&](const Row& row) { return row.end_ns() >= cutoff_ns; });
     const uint64_t first_id = header.first_id + (kept - rows.begin());
