@@ -17,6 +17,9 @@ elseif(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2 -g1)
 endif()
 
+# Position-independent code otherwise inlines no function that another library could replace.
+add_compile_options(-fno-semantic-interposition)
+
 add_compile_definitions(CUPROF_VERSION="${PROJECT_VERSION}")
 
 # Designated initialisers leave fields at their defaults on purpose, which -Wextra would flag.

@@ -21,25 +21,28 @@ class Coverage {
     if (recent_.empty() || interval.start_ns > recent_.back().end_ns) {
       if (recent_.size() >= kMaxRecent) settle_older_half();
       recent_.push_back(interval);
+      covered_ns_ += interval.end_ns - interval.start_ns;
     } else if (interval.start_ns >= recent_.back().start_ns) {
-      recent_.back().end_ns = std::max(recent_.back().end_ns, interval.end_ns);
+      const int64_t added_ns = std::max<int64_t>(interval.end_ns - recent_.back().end_ns, 0);
+      recent_.back().end_ns += added_ns;
+      covered_ns_ += added_ns;
     } else {
       add_late(interval);
     }
   }
 
-  [[nodiscard]] int64_t total_ns() const { return settled_ns_ + length_ns(recent_); }
+  [[nodiscard]] int64_t total_ns() const { return covered_ns_ - outside_ns(recent_); }
 
  private:
   static constexpr size_t kMaxRecent = 1 << 16;
 
   void add_late(Interval interval);
   void settle_older_half();
-  [[nodiscard]] int64_t length_ns(std::span<const Interval> parts) const;
+  [[nodiscard]] int64_t outside_ns(std::span<const Interval> parts) const;
 
   const Intervals* within_;
   std::vector<Interval> recent_;  // Sorted and not touching.
-  int64_t settled_ns_ = 0;
+  int64_t covered_ns_ = 0;        // Counts all of recent_, whether it is within or not.
   int64_t settled_until_ns_ = kEarliestNs;
 };
 

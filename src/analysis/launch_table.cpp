@@ -24,6 +24,9 @@ LaunchTable::Slot& LaunchTable::slot_for(const Key& key) { return slots_[KeyHash
 EarlyWork LaunchTable::add(ProcessId process, const Call& call, CallRole role, uint32_t owner) {
   const Key key{process, call.correlation};
   Slot& slot = slot_for(key);
+  // The launches to come take slots that were last touched a whole table ago.
+  constexpr uint64_t kAhead = 48;
+  __builtin_prefetch(&slot_for({process, call.correlation + kAhead}), 1);
   const bool ran_early = slot.key == key && slot.state == State::kEarly;
   const EarlyWork early = ran_early ? slot.early : EarlyWork{};
   vacate(slot);

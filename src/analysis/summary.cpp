@@ -54,7 +54,8 @@ class Walk {
     if (select(range)) ranges_.add(range);
   }
 
-  void operator()(const Call& call) {
+  // Calls and work are nearly all of a trace, and their many small steps cost most as calls.
+  [[gnu::flatten]] void operator()(const Call& call) {
     const CallRole role = roles_[call.name];
     if (launches_work(call, role)) {
       const uint32_t scope = ranges_.hold_scope(call.thread, call.start_ns);
@@ -81,7 +82,7 @@ class Walk {
   }
 
   template <class Work>
-  void operator()(const Work& work) {
+  [[gnu::flatten]] void operator()(const Work& work) {
     const ProcessId process = (*definitions_)[work.stream].process;
     const uint32_t scope = launches_.owner_of(process, work, std::is_same_v<Work, Kernel>);
     ranges_.credit(scope, work.duration_ns);

@@ -60,22 +60,17 @@ class OrderedCursor {
  public:
   OrderedCursor(const Trace& trace, const Scan& scan)
       : trace_(&trace), scan_(scan), unread_(trace.batches(Row::kTable)) {
-    open_due_batches();
+    start_run();
   }
 
   // Null at the end. Valid until advance().
-  [[nodiscard]] const Row* peek() const { return open_.empty() ? nullptr : open_[0].rest.data(); }
+  [[nodiscard]] const Row* peek() const { return next_; }
 
   void advance() {
-    OpenBatch& first = open_[0];
-    first.rest = first.rest.subspan(1);
-    if (first.rest.empty()) {
-      spare_ = std::move(first.rows);
-      std::swap(first, open_.back());
-      open_.pop_back();
-    }
-    sift_down();
-    open_due_batches();
+    if (++next_ == run_end_) return end_run();
+    // Another core has decoded them.
+    constexpr ptrdiff_t kRowsAhead = 32;
+    if (run_end_ - next_ > kRowsAhead) __builtin_prefetch(next_ + kRowsAhead);
   }
 
  private:
@@ -98,6 +93,35 @@ class OrderedCursor {
 
   static bool later(const OpenBatch& a, const OpenBatch& b) {
     return starts_before(b.rest[0], a.rest[0]);
+  }
+
+  // A run is the rows of the earliest batch that come before those of all others. Where batches
+  // overlap it is short, so it is not worth searching for.
+  void start_run() {
+    open_due_batches();
+    if (open_.empty()) {
+      next_ = run_end_ = nullptr;
+      return;
+    }
+    const std::span<const Row> rest = open_[0].rest;
+    const auto is_clear = [&](const Row& row) {
+      return unread_.empty() || row.start_ns < unread_[0].first_start_ns;
+    };
+    next_ = rest.data();
+    run_end_ =
+        open_.size() > 1 ? next_ + 1 : std::partition_point(next_, next_ + rest.size(), is_clear);
+  }
+
+  [[gnu::noinline]] void end_run() {
+    OpenBatch& first = open_[0];
+    first.rest = first.rest.subspan(run_end_ - first.rest.data());
+    if (first.rest.empty()) {
+      spare_ = std::move(first.rows);
+      std::swap(first, open_.back());
+      open_.pop_back();
+    }
+    sift_down();
+    start_run();
   }
 
   // The standard heap has no way to mend its top in place, where it mostly stays.
@@ -133,7 +157,8 @@ class OrderedCursor {
   }
 
   void open_due_batches() {
-    while (!unread_.empty() && (open_.empty() || unread_[0].first_start_ns <= peek()->start_ns)) {
+    while (!unread_.empty() &&
+           (open_.empty() || unread_[0].first_start_ns <= open_[0].rest[0].start_ns)) {
       const BatchInfo& batch = unread_[0];
       unread_ = unread_.subspan(1);
       if (!scan_.touches(batch)) continue;
@@ -149,6 +174,8 @@ class OrderedCursor {
   Scan scan_;
   std::span<const BatchInfo> unread_;
   std::vector<OpenBatch> open_;  // A heap, earliest first.
+  const Row* next_ = nullptr;
+  const Row* run_end_ = nullptr;
   std::vector<Row> spare_;
   std::unique_ptr<Ahead> ahead_;  // The first of unread_, being decoded.
 };
@@ -163,7 +190,10 @@ void for_each_in_order(const Trace& trace, const Scan& scan, auto&& visit) {
   };
   std::array<int64_t, sizeof...(Rows)> next_ns{start_of(std::get<OrderedCursor<Rows>>(cursors))...};
   while (true) {
-    const int64_t earliest_ns = std::ranges::min(next_ns);
+    // Unlike a loop, a fold lets them stay in registers.
+    int64_t earliest_ns = kNever;
+    std::apply([&](auto... each_ns) { ((earliest_ns = std::min(earliest_ns, each_ns)), ...); },
+               next_ns);
     if (earliest_ns == kNever) return;
     size_t table = 0;
     const auto take = [&](auto& cursor) {

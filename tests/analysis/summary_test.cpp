@@ -54,6 +54,18 @@ TEST(Coverage, stays_exact_when_old_intervals_are_settled_and_some_come_late) {
   EXPECT_EQ(coverage.total_ns(), 200'000 * 3 + 70);
 }
 
+TEST(Coverage, counts_only_what_is_within_however_the_intervals_overlap) {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  const Intervals within({{1'005, 400'003}, {2'000'001, 5'999'000}});
+  Coverage coverage(within);
+  std::vector<Interval> all;
+  for (int64_t near_ns = 0; near_ns < 6'000'000; near_ns += 20) {
+    const int64_t start_ns = near_ns + static_cast<int64_t>(random() % 100);
+    coverage.add(all.emplace_back(start_ns, start_ns + static_cast<int64_t>(random() % 15)));
+  }
+  EXPECT_EQ(coverage.total_ns(), Intervals(all).intersect(within).overlap_ns(kAllTime));
+}
+
 TEST(Summary, kernels_are_sorted_by_time_then_name_and_one_of_no_length_counts) {
   TraceBuilder t;
   t.kernel("b", 0, 30).config = t.shape(1, 32);
