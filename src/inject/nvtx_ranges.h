@@ -22,7 +22,7 @@ struct NvtxEvent {
 // Returns what NVTX promises: a range's id for a start, its depth for a push or pop.
 uint64_t record_nvtx(const NvtxEvent& event) noexcept;
 
-// The same for the two that programs call by the million, in about half the time.
+// The same for the two that programs call by the million, in fewer steps.
 int push_range(NvtxDomain* domain, std::string_view text, uint32_t category,
                uint32_t color) noexcept;
 int pop_range(NvtxDomain* domain) noexcept;

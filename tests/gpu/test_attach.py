@@ -58,3 +58,5 @@ def test_windows_that_open_while_threads_launch_keep_their_kernels(compile_cuda,
     late = "start_ns > (SELECT max(start_ns) - 1e9 FROM kernels)"
     sql = f"SELECT DISTINCT tid FROM api_calls WHERE name = 'cuLaunchKernel' AND {late}"
     assert len(recording.read("query", sql)) == 4
+    unmatched = "name = 'cuLaunchKernel' AND correlation NOT IN (SELECT correlation FROM kernels)"
+    assert recording.read("query", f"SELECT id FROM api_calls WHERE {unmatched}") == []
