@@ -45,16 +45,15 @@ WORKLOADS = {
         "PyTorch step, launch-bound",
         STEP,
         "ms",
+        30,
+        ("bare", "proton", "torch.profiler", "--no-stacks", "--stacks"),
+    ),
+    "duty": Workload(
+        "The same, recorded in part",
+        STEP,
+        "ms",
         60,
-        (
-            "bare",
-            "proton",
-            "torch.profiler",
-            "--no-stacks",
-            "--stacks",
-            "--duty 100ms/5s",
-            "--duration 1s",
-        ),
+        ("--duty 100ms/5s", "--duration 1s", "bare, in windows", "bare, off again"),
     ),
     "one-core": Workload(
         "The same, with the collector on the program's core", STEP, "ms", 6, cores=1

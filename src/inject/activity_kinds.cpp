@@ -55,6 +55,8 @@ void ActivityKinds::start(CUpti_BuffersCallbackRequestFunc request,
   }
 }
 
+// A kind that was switched on after a context existed leaves CUPTI 13.0's launch hooks running,
+// however it is switched off. docs/performance.md has their cost.
 void ActivityKinds::apply(GateState state) {
   for (const CUpti_ActivityKind kind : kWorkKinds) {
     if (state == GateState::kRecording) {
