@@ -48,6 +48,7 @@ void ControlThread::run() {
   Gate& gate = recorder_->gate;
   const bool attached = recorder_->settings.attached;
   if (attached) write_anchor();
+  gate.set_watched(true);
   std::unique_lock lock(mutex_);
   for (int64_t next_flush_ns = wire::host_now_ns() + kFlushPeriod.count();;) {
     nanoseconds pause(std::min(next_flush_ns, gate.deadline_ns()) - wire::host_now_ns());
@@ -75,6 +76,7 @@ void ControlThread::run() {
     }
   }
   lock.unlock();
+  gate.set_watched(false);
   gate.tick();
   flush_for_the_last_time();
   counters_->drain(true);

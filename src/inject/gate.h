@@ -32,11 +32,14 @@ class Gate {
 
   // The same, without reading the clock unless it matters.
   void tick() {
-    if (deadline_ns() != kNever) tick(wire::host_now_ns());
+    if (needs_ticks()) tick(wire::host_now_ns());
   }
 
-  // Not stopped, and no tick() could change anything.
-  [[nodiscard]] bool is_steady() const { return deadline_ns() == kNever && !is_stopped(); }
+  // Whether a thread wakes for each deadline, which spares all others the clock.
+  void set_watched(bool watched) { watched_ = watched; }
+
+  // Not stopped, and tick() would do nothing.
+  [[nodiscard]] bool is_steady() const { return !needs_ticks() && !is_stopped(); }
 
   // CUDA has started. `apply` is told the state now, and each change.
   void drive(std::function<void(GateState)> apply);
@@ -49,6 +52,10 @@ class Gate {
   void request_stop() noexcept;
 
  private:
+  [[nodiscard]] bool needs_ticks() const {
+    return !watched_.load(std::memory_order_relaxed) && deadline_ns() != kNever;
+  }
+
   void change(const std::function<void()>& edit);
   [[nodiscard]] GateState wanted(int64_t now_ns) const;
 
@@ -59,6 +66,7 @@ class Gate {
   const wire::Settings* settings_;
   std::atomic<uint32_t> window_ = 0;
   std::atomic<bool> stopped_ = false;
+  std::atomic<bool> watched_ = false;
   std::atomic<int64_t> deadline_ns_ = 0;
 
   std::mutex mutex_;

@@ -76,6 +76,13 @@ def test_a_duty_cycle_records_whole_launches_in_its_windows_and_says_how_much(ma
     assert (run.exit_code, run.losses, "of the run" in run.report) == (0, {}, True)
 
 
+@pytest.mark.parametrize("start", ["init", ""], ids=["with CUDA", "before CUDA"])
+def test_a_duty_cycle_records_ranges_only_in_its_windows(machine, start):
+    steps = f"{start} repeat=300 {{ push=short pop sleep=5 }}"
+    run = machine.record(steps, "--duty", "100ms/400ms")
+    assert 0 < run.counts("ranges")["short"] < 200
+
+
 @pytest.mark.standin
 @pytest.mark.parametrize(
     ("flags", "name"),
