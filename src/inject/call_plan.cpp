@@ -30,6 +30,13 @@ CaptureEffect capture_effect_of(std::string_view stem) {
   return CaptureEffect::kNone;
 }
 
+GraphEffect graph_effect_of(std::string_view stem) {
+  if (stem.starts_with("GraphLaunch")) return GraphEffect::kLaunches;
+  if (stem.starts_with("GraphInstantiate") || stem.starts_with("GraphExecUpdate"))
+    return GraphEffect::kInstantiates;
+  return GraphEffect::kNone;
+}
+
 }  // namespace
 
 CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
@@ -49,7 +56,6 @@ CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
                         !starts_stem("GetLastError") && !starts_stem("PeekAtLastError"),
       .per_thread_stream = name.find("_ptsz") != std::string_view::npos ||
                            name.find("_ptds") != std::string_view::npos,
-      .samples_graph = settings_->graphs == wire::Graphs::kSampled && starts_stem("GraphLaunch"),
       .meets_counters = settings_->measures_launches() && domain == wire::CallDomain::kDriver &&
                         std::ranges::any_of(std::array{"Launch", "GraphLaunch", "Memcpy", "Memset",
                                                        "MemAlloc", "MemFree", "StreamBeginCapture"},
@@ -57,6 +63,8 @@ CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
       .asks_for_handles = settings_->attached && stem.find("Destroy") == std::string_view::npos,
       .effect = effect_of(domain, stem, settings_->manual_start),
       .capture = capture_effect_of(stem),
+      .graph =
+          settings_->graphs == wire::Graphs::kSampled ? graph_effect_of(stem) : GraphEffect::kNone,
       .arguments = CallArguments::of(domain, callback_id),
   };
 }

@@ -19,20 +19,24 @@ enum class CallEffect : uint8_t {
   kStopsProfiler,
 };
 
+// What the call means to --graphs sampled.
+enum class GraphEffect : uint8_t { kNone, kLaunches, kInstantiates };
+
 struct CallPlan {
   bool recorded = false;
   bool returns_status = true;
   bool per_thread_stream = false;
-  bool samples_graph = false;
   bool meets_counters = false;    // It may be measured, or must wait while another is.
   bool asks_for_handles = false;  // They may be older than the recording, and outlive the call.
   CallEffect effect = CallEffect::kNone;
   CaptureEffect capture = CaptureEffect::kNone;
+  GraphEffect graph = GraphEffect::kNone;
   CallArguments arguments;
 
   // Each callback costs the program some 300 ns, even one that we ignore.
   [[nodiscard]] bool needs_callback() const {
-    return recorded || effect > CallEffect::kLaunches || samples_graph || meets_counters;
+    return recorded || effect > CallEffect::kLaunches || graph != GraphEffect::kNone ||
+           meets_counters;
   }
 };
 

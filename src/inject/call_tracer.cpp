@@ -66,14 +66,17 @@ void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
       }
     }
     if (plan.effect > CallEffect::kLaunches) act_on_entry(plan.effect);
-    if (plan.samples_graph) graphs_.enter(plan.arguments.graph(call.functionParams));
+    if (plan.graph == GraphEffect::kLaunches)
+      graphs_.enter_launch(plan.arguments.graph(call.functionParams));
+    if (plan.graph == GraphEffect::kInstantiates) graphs_.enter_instantiation();
     if (plan.meets_counters) counters_->enter(callback_id, call, captures_.any());
     return;
   }
 
   if (plan.meets_counters) counters_->leave(call);
   if (plan.effect > CallEffect::kLaunches) act_on_exit(plan.effect, call);
-  if (plan.samples_graph) graphs_.leave(call.correlationId);
+  if (plan.graph == GraphEffect::kLaunches) graphs_.leave_launch(call.correlationId);
+  if (plan.graph == GraphEffect::kInstantiates) graphs_.leave_instantiation();
   if (*call.correlationData == 0) return;
   // The callback may have been switched on during the call, and have seen no entry.
   if (started_late_ && (thread.plan != &plan || thread.carried != *call.correlationData)) return;

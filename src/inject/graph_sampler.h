@@ -1,10 +1,15 @@
 // For --graphs sampled: graphs are traced as a whole, but for one launch of each in so many, around
-// which that is switched off so that its nodes get records.
+// which that is switched off so that its nodes get records. The switch is the whole process's, and:
 //
-// A whole launch writes its nodes' times over those of the last launch that was traced by node. So
-// a graph stays traced by node until CUPTI has taken the times of its last launch.
+// - A whole launch writes its nodes' times over those of the last launch that was traced by node.
+//   So a graph stays traced by node until CUPTI has taken the times of its last launch.
+// - A launch that meets a switch may be recorded both ways, or neither. So switches wait for the
+//   other threads' launches, and a launch that overlaps one by node is traced so too.
+// - Tracing a graph whole crashes the program if that was off when it was instantiated. So an
+//   instantiation waits for the switch back; if that does not come, nothing is traced whole again.
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
 #include <unordered_map>
 
@@ -17,9 +22,11 @@ class GraphSampler {
   GraphSampler(const Cupti& cupti, const ActivityBuffers& buffers)
       : cupti_(&cupti), buffers_(&buffers) {}
 
-  // At the entry and the exit of each call that launches a graph, nested ones too.
-  void enter(const void* graph);
-  void leave(uint32_t correlation);
+  // At the entry and the exit of each such call, nested ones too.
+  void enter_launch(const void* graph);
+  void leave_launch(uint32_t correlation);
+  void enter_instantiation();
+  void leave_instantiation();
 
  private:
   struct Launches {
@@ -32,10 +39,14 @@ class GraphSampler {
 
   const Cupti* cupti_;
   const ActivityBuffers* buffers_;
+  std::mutex turnstile_;  // Keeps new launches out while a thread waits for those under way.
   std::mutex mutex_;
+  std::condition_variable launch_ended_;
   std::unordered_map<const void*, Launches> graphs_;
-  uint32_t sampling_threads_ = 0;
-  uint64_t samples_begun_ = 0;
+  uint32_t launching_ = 0;
+  uint32_t instantiating_ = 0;
+  bool by_node_ = false;
+  bool by_node_for_good_ = false;
 };
 
 }  // namespace cuprof::inject

@@ -64,9 +64,9 @@ def test_recording_goes_on_after_a_device_reset(compile_cuda, record):
     assert (counts(summary, "kernels"), summary["losses"]) == ({"spin(long)": 2}, [])
 
 
-@pytest.mark.parametrize("words", [[], ["ahead"]])
-def test_sampled_graphs_give_each_kernel_its_own_time(compile_cuda, record, words):
-    recording = record([compile_cuda("timed_graphs.cu"), *words], ["--graphs", "sampled"])
+@pytest.mark.parametrize("mode", ["waiting", "ahead", "anew"])
+def test_sampled_graphs_give_each_kernel_its_own_time(compile_cuda, record, mode):
+    recording = record([compile_cuda("timed_graphs.cu"), mode], ["--graphs", "sampled"])
     summary = recording.summary()
     times_ns = sorted(kernel.duration_ns for kernel in recording.kernels())
     print(f"{len(times_ns)} kernels of {times_ns[0]} to {times_ns[-1]} ns; {summary['losses']}")

@@ -119,3 +119,24 @@ def test_a_graph_stays_traced_by_node_while_its_last_launch_is_unfinished(machin
     steps = "init stream=1 capture { work=500000000 } graph graph graph sync"
     run = machine.record(steps, "--graphs", "sampled")
     assert (len(run.of_kind("kernel")), "estimated" in run.summary["kernels"][0]) == (3, False)
+
+
+@pytest.mark.standin
+def test_a_sample_does_not_lose_the_whole_launch_that_another_thread_is_in(machine):
+    steps = (
+        "init stream=1 capture { work } graph sync beside { device=0 stream=2 graph } sleep=70 "
+        "capture { work } graph join sync"
+    )
+    run = machine.record(steps, "--graphs", "sampled", env={"STANDIN_GRAPH_LAUNCH_MS": "100"})
+    assert (run.counts("kernels"), run.losses) == ({WORK: 3}, {})
+
+
+@pytest.mark.standin
+@pytest.mark.parametrize("launch_ms", ["150", "600"], ids=["waited for", "too long to wait for"])
+def test_a_graph_may_be_instantiated_during_another_threads_sampled_launch(machine, launch_ms):
+    steps = (
+        "init stream=1 capture { work } beside { device=0 stream=2 graph } sleep=100 "
+        "capture { work } join repeat=2 { graph sync }"
+    )
+    run = machine.record(steps, "--graphs", "sampled", env={"STANDIN_GRAPH_LAUNCH_MS": launch_ms})
+    assert (run.exit_code, run.counts("kernels"), run.losses) == (0, {WORK: 3}, {})

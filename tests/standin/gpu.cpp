@@ -46,6 +46,8 @@ void notify_graph(CUpti_CallbackId change, CUpti_GraphData data) {
   Tracing::get().notify(change, {.resourceDescriptor = &data});
 }
 
+bool traces_whole_graphs() { return Tracing::get().is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE); }
+
 }  // namespace
 
 Gpu::Gpu()
@@ -169,7 +171,7 @@ CUgraph Gpu::create_graph() {
 
 CUgraphExec Gpu::instantiate(CUgraph graph) {
   const std::scoped_lock lock(mutex_);
-  auto* clone = new CUgraphExec_st{{++graphs_, graph->nodes}};
+  auto* clone = new CUgraphExec_st{{++graphs_, graph->nodes}, traces_whole_graphs()};
   for (size_t index = 0; index < clone->nodes.size(); ++index) {
     CUgraphNode_st& node = clone->nodes[index];
     node.number = uint64_t{clone->number} << 32U | index;
@@ -186,9 +188,12 @@ CUgraphExec Gpu::instantiate(CUgraph graph) {
 }
 
 CUresult Gpu::launch(CUgraphExec graph, CUstream stream) {
+  const bool whole = traces_whole_graphs();
+  // CUPTI 13.0 crashes on this.
+  if (whole && !graph->can_be_traced_whole) std::abort();
+  std::this_thread::sleep_for(std::chrono::milliseconds(setting("STANDIN_GRAPH_LAUNCH_MS", 0)));
   const std::scoped_lock lock(mutex_);
   stream = resolve(stream);
-  const bool whole = Tracing::get().is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   const uint64_t start_ns = std::max(now_ns() + kLaunchLatencyNs, idle_at_ns(stream));
   for (const CUgraphNode_st& node : graph->nodes) {
     Slot slot = schedule(stream, node.operation);

@@ -40,7 +40,9 @@ struct CUgraph_st {
   std::vector<CUgraphNode_st> nodes;  // A chain.
 };
 
-struct CUgraphExec_st : CUgraph_st {};
+struct CUgraphExec_st : CUgraph_st {
+  bool can_be_traced_whole;
+};
 
 struct CUstream_st {
   CUcontext context;

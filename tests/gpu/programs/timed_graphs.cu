@@ -1,5 +1,6 @@
-// Two threads replay graphs of kernels that take known times, between plain launches. With an
-// argument they run ahead of the GPU.
+// Two threads replay graphs of kernels that take known times, between plain launches. With
+// "ahead" they run ahead of the GPU, and with "anew" they keep instantiating their graphs.
+#include <string_view>
 #include <thread>
 
 __device__ void spin(unsigned ns) {
@@ -12,7 +13,7 @@ __global__ void first_node() { spin(20'000); }
 __global__ void later_node() { spin(20'000); }
 __global__ void plain() { spin(20'000); }
 
-void replay(bool waits) {
+void replay(std::string_view mode) {
   cudaStream_t stream = nullptr;
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
@@ -25,12 +26,14 @@ void replay(bool waits) {
   for (int step = 0; step < 3000; ++step) {
     for (int launch = 0; launch < 3; ++launch) plain<<<1, 1, 0, stream>>>();
     cudaGraphLaunch(executable, stream);
-    if (waits || step % 100 == 99) cudaStreamSynchronize(stream);
+    if (mode != "ahead" || step % 100 == 99) cudaStreamSynchronize(stream);
+    if (mode == "anew" && step % 20 == 19) cudaGraphInstantiate(&executable, graph, 0);
   }
 }
 
-int main(int argc, char**) {
-  std::thread other(replay, argc == 1);
-  replay(argc == 1);
+int main(int argc, char** argv) {
+  const std::string_view mode = argc > 1 ? argv[1] : "";
+  std::thread other(replay, mode);
+  replay(mode);
   other.join();
 }

@@ -18,6 +18,8 @@ void in_threads(const Step& step) {
     threads.emplace_back([&] { run(step.block); });
 }
 
+std::jthread beside;
+
 void in_child(const Step& step) {
   if (fork() != 0) return;
   run(step.block);
@@ -71,6 +73,8 @@ Actions process_steps() {
          for (uint64_t left = step.number(); left > 0; --left) run(step.block);
        }},
       {"threads", in_threads},
+      {"beside", [](S step) { beside = std::jthread([&step] { run(step.block); }); }},
+      {"join", [](S) { beside.join(); }},
       {"fork", in_child},
       {"wait", wait_for_children},
       {"exec", exec_self},
