@@ -11,15 +11,18 @@ from profilers import CUPROF, PROGRAMS, Recording
 CYCLES = 50
 
 
-def attach(pid, path):
+def attach(program, path, cycle):
     """Returns the recording, and how long it took to start."""
     start = time.monotonic()
-    command = [CUPROF, "attach", str(pid), "--duration", "150ms", "-q", "-f", "-o", path]
+    command = [CUPROF, "attach", str(program.pid), "--duration", "150ms", "-q", "-f", "-o", path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as cuprof:
         first_line = cuprof.stderr.readline()
         start_s = time.monotonic() - start
-        report = first_line + cuprof.communicate(timeout=60)[1]
-    assert cuprof.returncode == 0, report
+        cuprof.wait(timeout=60)
+        # communicate() would skip what readline() has read ahead.
+        report = first_line + cuprof.stderr.read()
+    endings = f"cycle {cycle}: cuprof {cuprof.returncode}, the program {program.poll()}"
+    assert cuprof.returncode == 0, f"{endings}: {report!r}"
     return Recording(path, subprocess.CompletedProcess(command, 0, "", report)), start_s
 
 
@@ -33,7 +36,7 @@ def test_cycles(compile_cuda, tmp_path, mode):
             assert program.stdout.readline() == "ready\n"
             starts_s, losses, first_s = [], {}, time.monotonic()
             for cycle in range(CYCLES):
-                recording, start_s = attach(program.pid, tmp_path / "run.cuprof")
+                recording, start_s = attach(program, tmp_path / "run.cuprof", cycle)
                 summary = recording.summary()
                 assert summary["kernels"] and summary["api_calls"], (cycle, summary["losses"])
                 assert summary["devices"][0]["name"]
