@@ -78,11 +78,25 @@ void collect_until_the_end(Collector& collector, int link) {
     }
   } catch (const std::exception& error) {
     reply.cause.assign(fmt::format("the collector failed: {}", error.what()));
+    reply.remedy.assign("This is a bug in cuprof. Please report it.");
   }
   reply.program_timed_out = collector.program_timed_out();
   reply.program_stopped = collector.program_stopped();
   send(link, &reply, sizeof reply, MSG_NOSIGNAL);
   _exit(0);
+}
+
+Error death_of(pid_t collector) {
+  siginfo_t end{};
+  waitid(P_PID, collector, &end, WEXITED | WNOWAIT);
+  const bool signalled = end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED;
+  if (!signalled || end.si_status == SIGKILL) {
+    return {"the collector was killed, so the recording stops early",
+            "If memory ran out, `dmesg` says so."};
+  }
+  return {fmt::format("the collector was ended by signal {}, so the recording stops early",
+                      end.si_status),
+          "Unless somebody sent it, this is a bug in cuprof. Please report it."};
 }
 
 }  // namespace
@@ -114,10 +128,8 @@ Collected CollectorProcess::finish(const ProgramEnd& end) {
   send(link_.get(), &message, sizeof message, MSG_NOSIGNAL);
   kill(pid_, SIGCONT);
   Reply reply{};
-  if (recv(link_.get(), &reply, sizeof reply, 0) != sizeof reply) {
-    return {.trouble = Error("the collector was killed, so the recording stops early",
-                             "If memory ran out, `dmesg` says so.")};
-  }
+  if (recv(link_.get(), &reply, sizeof reply, 0) != sizeof reply)
+    return {.trouble = death_of(pid_)};
   Collected collected{.program_timed_out = reply.program_timed_out,
                       .program_stopped = reply.program_stopped};
   if (!reply.cause.view().empty())

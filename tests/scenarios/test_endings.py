@@ -144,12 +144,15 @@ def test_if_cuprof_alone_is_killed_the_rest_is_still_recorded(machine):
     assert (run.summary["ending"]["exit_code"], run.counts("kernels")) == (3, {WORK: 1000})
 
 
-def test_if_the_collector_is_killed_the_program_runs_on(machine):
+@pytest.mark.parametrize(
+    ("number", "cause"), [(signal.SIGKILL, "killed"), (signal.SIGSEGV, "ended by signal 11")]
+)
+def test_if_the_collector_is_killed_the_program_runs_on(machine, number, cause):
     run = machine.start(f"init say=ready read repeat=4 {{ {THOUSAND} sleep=400 }} status exit=3")
     assert run.next_line() == "ready"
-    os.kill(run.children()["cuprof-collect"], signal.SIGKILL)
+    os.kill(run.children()["cuprof-collect"], number)
     assert (run.finish().exit_code, run.stdout) == (3, "status 0\n")
-    assert "the collector was killed" in run.report
+    assert f"the collector was {cause}" in run.report
     assert run.summary["ending"]["kind"] == "cut-short"
 
 
