@@ -29,7 +29,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"unmatched-range-ends", "NVTX pops or ends had no range to close"},
     {"damaged-chunks", "parts of the file are damaged or cut off, and were left out"},
     {"unwritten-events", "events could not be written to the file"},
-    {"unreadable-events", "events in the file make no sense, and were left out"},
+    {"unreadable-events", "events make no sense, and were left out"},
     {"repaired-events", "events were not valid JSON, and were repaired"},
 });
 

@@ -57,7 +57,7 @@ struct CallRecord {
   uint32_t stack;  // A StackRecord's number, or 0.
   uint16_t callback_id;
   CallDomain domain;
-  bool captured;
+  uint8_t captured;  // Not a bool, of which only two values may be read.
 };
 static_assert(sizeof(CallRecord) == 56);
 

@@ -122,9 +122,10 @@ bool BackgroundDecoder::add_device(const wire::RawRecord& raw) {
 void BackgroundDecoder::add_stream(const wire::RawRecord& raw) {
   const auto record = read_as<CUpti_ActivityStream>(raw);
   // StreamKind is numbered as CUPTI's flag is.
-  scope_->describe_stream(record.streamId, record.contextId,
-                          static_cast<StreamKind>(record.flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK),
-                          static_cast<int32_t>(record.priority));
+  scope_->describe_stream(
+      record.streamId, record.contextId,
+      static_cast<StreamKind>(enum_in(record.flag) & CUPTI_ACTIVITY_STREAM_CREATE_MASK),
+      static_cast<int32_t>(record.priority));
 }
 
 void BackgroundDecoder::add_allocation(const wire::RawRecord& raw) {
@@ -135,9 +136,10 @@ void BackgroundDecoder::add_allocation(const wire::RawRecord& raw) {
   allocation.address = record.address;
   allocation.bytes = record.bytes;
   allocation.process = scope_->id();
-  allocation.memory = static_cast<MemoryKind>(record.memoryKind);
+  allocation.memory = static_cast<MemoryKind>(enum_in(record.memoryKind));
   if (allocation.memory > MemoryKind::kPinned) allocation.device = scope_->device(record.deviceId);
-  allocation.freed = record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+  allocation.freed =
+      enum_in(record.memoryOperationType) == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
   scope_->output().add(allocation);
 }
 
@@ -149,7 +151,7 @@ void BackgroundDecoder::add_paging(const wire::RawRecord& raw) {
   if (!work_in_flight_ && !windows_->covers(paging.start_ns)) return;
   paging.address = record.address;
   paging.process = scope_->id();
-  paging.kind = kind_of(record.counterKind);
+  paging.kind = kind_of(enum_in(record.counterKind));
   switch (paging.kind) {
     case PagingKind::kMigrationHtoD:
     case PagingKind::kMigrationDtoH:
@@ -179,8 +181,8 @@ void BackgroundDecoder::add_paging(const wire::RawRecord& raw) {
 void BackgroundDecoder::add_overhead(const wire::RawRecord& raw) {
   const auto record = read_as<CUpti_ActivityOverhead3>(raw);
   const uint32_t tid =
-      record.objectKind == CUPTI_ACTIVITY_OBJECT_THREAD ? record.objectId.pt.threadId : 0;
-  const StallKind kind = kind_of(record.overheadKind);
+      enum_in(record.objectKind) == CUPTI_ACTIVITY_OBJECT_THREAD ? record.objectId.pt.threadId : 0;
+  const StallKind kind = kind_of(enum_in(record.overheadKind));
   // What CUPTI spends on its own threads costs the program nothing.
   if (kind == StallKind::kTracer && record.correlationId == 0 && !scope_->has_thread(tid)) return;
   add_stall(kind, tid, record.correlationId, record.start, record.end);

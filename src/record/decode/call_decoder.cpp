@@ -32,7 +32,7 @@ Call CallDecoder::add(const wire::CallRecord& record, uint32_t tid, StackId stac
   call.result = record.result;
   call.callback_id = record.callback_id;
   call.api = record.domain == wire::CallDomain::kDriver ? Api::kDriver : Api::kRuntime;
-  call.captured = record.captured;
+  call.captured = record.captured != 0;
   call.unfinished = unfinished;
   call.stack = stack;
   scope_->output().add(call);

@@ -20,4 +20,13 @@ Struct read_as(const wire::RawRecord& record) {
   return copy;
 }
 
+// Each of CUPTI's enums ends at INT32_MAX, and reading a value beyond that is undefined.
+template <class Enum>
+Enum enum_in(const Enum& field) {
+  uint32_t value = 0;
+  static_assert(sizeof value == sizeof field);
+  std::memcpy(&value, &field, sizeof value);
+  return static_cast<Enum>(value & INT32_MAX);
+}
+
 }  // namespace cuprof::record

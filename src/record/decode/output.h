@@ -11,6 +11,7 @@
 #include "formats/new_file.h"
 #include "record/decode/tick_clock.h"
 #include "trace/error.h"
+#include "wire/host_records.h"
 
 namespace cuprof::record {
 
@@ -23,8 +24,14 @@ class Output {
 
   [[nodiscard]] int64_t trace_ns(int64_t host_ns) const { return host_ns - origin_ns_; }
 
+  [[nodiscard]] int64_t origin_ns() const { return origin_ns_; }
+
   // Set if NVTX records are in ticks.
   std::optional<TickClock> ticks;
+
+  [[nodiscard]] int64_t host_ns_of(const wire::NvtxRecord& record) const {
+    return ticks ? ticks->host_ns(record.time) : record.time;
+  }
 
   bool has_readings = false;
 

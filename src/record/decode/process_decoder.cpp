@@ -22,7 +22,8 @@ ProcessDecoder::ProcessDecoder(Output& output, wire::Channel& channel, bool time
       scope_(output, add_process(output, channel)),
       rings_(channel.rings),
       activity_(channel),
-      clock_(output),
+      span_(output),
+      clock_(output, span_),
       names_(output),
       windows_(scope_),
       calls_(scope_, channel),
@@ -39,8 +40,9 @@ ProcessDecoder::ProcessDecoder(Output& output, wire::Channel& channel, bool time
 
 void ProcessDecoder::drain(int64_t now_ns, bool process_gone) {
   channel_->collected_ns = now_ns;
-  clock_.set_now(output_->trace_ns(now_ns));
-  const int64_t flushed_ns = channel_->flushed_ns;
+  span_.extend_to(now_ns);
+  int64_t flushed_ns = channel_->flushed_ns;
+  if (!span_.holds(flushed_ns)) flushed_ns = flushed_ns_;
   activity_.survey();
   rings_.drain(
       [&](const wire::RingOwner& owner) {
@@ -84,8 +86,8 @@ void ProcessDecoder::find_in_flight() {
 
 bool ProcessDecoder::may_be_waiting(const GpuWork& oldest) const {
   // After a fault nothing runs, and with records missing anything could be ahead.
-  if (!blind_spots_ || device_error_ != 0 || host_drops_counted_ + gpu_drops_counted_ > 0)
-    return true;
+  const uint64_t missing = host_drops_counted_ + gpu_drops_counted_ + unreadable_counted_;
+  if (!blind_spots_ || device_error_ != 0 || missing > 0) return true;
   for (const wire::Lease& lease : channel_->rings.in_use()) {
     const wire::RingOwner& owner = channel_->rings.slots[lease.index].owner;
     const bool still_launching =
@@ -104,6 +106,10 @@ bool ProcessDecoder::may_be_waiting(const GpuWork& oldest) const {
 
 void ProcessDecoder::take(const HostRecord& record, uint32_t tid) {
   using std::string_view;
+  if (!span_.holds(record)) {
+    ++wild_records_;
+    return;
+  }
   stacks_.take(record, tid);
   counters_.take(record, tid);
   record.if_is<wire::CallRecord>([&](const auto& call, string_view) { take_call(call, tid); });
@@ -180,8 +186,8 @@ void ProcessDecoder::count_drops() {
   const auto count = [&](LossKind kind, uint64_t total, uint64_t& counted) {
     output_->definitions().count_loss(kind, total - std::exchange(counted, total));
   };
-  count(LossKind::kDroppedHostRecords, channel_->dropped_host_records + rings_.garbled_blocks(),
-        host_drops_counted_);
+  count(LossKind::kDroppedHostRecords, channel_->dropped_host_records, host_drops_counted_);
+  count(LossKind::kUnreadableEvents, wild_records_ + rings_.garbled_blocks(), unreadable_counted_);
   count(LossKind::kDroppedGpuRecords, channel_->dropped_gpu_records, gpu_drops_counted_);
 }
 
@@ -189,7 +195,7 @@ void ProcessDecoder::end_open_calls(int64_t end_ns) {
   for (const wire::Lease& lease : channel_->rings.in_use()) {
     const wire::RingOwner& owner = channel_->rings.slots[lease.index].owner;
     const int64_t start_ns = owner.call_start_ns;
-    if (start_ns == 0 || lease.returned) continue;
+    if (start_ns == 0 || lease.returned || !span_.holds(start_ns)) continue;
     calls_.add({.start_ns = start_ns,
                 .end_ns = end_ns,
                 .correlation = owner.call_correlation,
@@ -205,7 +211,7 @@ void ProcessDecoder::finish(int64_t end_ns) {
   Definitions& definitions = output_->definitions();
   Process& process = definitions.table<Process>().edit(scope_.id());
   process.end_ns = output_->trace_ns(end_ns);
-  if (const int64_t exit_ns = channel_->exit_ns; exit_ns != 0) {
+  if (const int64_t exit_ns = channel_->exit_ns; exit_ns != 0 && span_.holds(exit_ns)) {
     end_ns = exit_ns;
     process.exit_ns = output_->trace_ns(exit_ns);
   }

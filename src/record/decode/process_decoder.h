@@ -71,6 +71,7 @@ class ProcessDecoder {
   ProcessScope scope_;
   RingReader rings_;
   ActivityReader activity_;
+  RunSpan span_;
   GpuClock clock_;
   PointedNames names_;
   Windows windows_;
@@ -92,6 +93,8 @@ class ProcessDecoder {
   uint32_t device_error_ = 0;
   uint64_t host_drops_counted_ = 0;
   uint64_t gpu_drops_counted_ = 0;
+  uint64_t wild_records_ = 0;
+  uint64_t unreadable_counted_ = 0;
   int64_t watermark_ns_;
 };
 

@@ -31,8 +31,7 @@ void RangeDecoder::name_domain(uint32_t number, std::string_view name) {
 void RangeDecoder::add(const wire::NvtxRecord& record, std::string_view text, uint32_t tid) {
   Output& output = scope_->output();
   Edge edge{.domain = record.domain, .window = record.window};
-  edge.range.start_ns =
-      output.trace_ns(output.ticks ? output.ticks->host_ns(record.time) : record.time);
+  edge.range.start_ns = output.trace_ns(output.host_ns_of(record));
   if (record.action != NvtxAction::kPop && record.action != NvtxAction::kEnd) {
     name_range(output, text, edge.range);
     edge.range.thread = scope_->thread(tid);
