@@ -65,7 +65,7 @@ std::optional<std::string> read_untrusted(const char* text) {
 
 std::span<uint8_t> ActivityBuffers::lend() {
   wire::ActivityPool& pool = channel_->activity;
-  if (const std::optional<uint32_t> index = pool.lease([](wire::CuptiOwner&) {})) {
+  if (const auto index = retired_ ? std::nullopt : pool.lease([](wire::CuptiOwner&) {})) {
     return {reinterpret_cast<uint8_t*>(pool.blocks[*index].data()), kBufferBytes};
   }
   auto* scratch = static_cast<uint8_t*>(std::calloc(1, kBufferBytes));
@@ -106,7 +106,7 @@ void ActivityBuffers::take_back(uint8_t* buffer, size_t used_bytes) {
     channel_->activity.slots[*index].used_bytes = static_cast<uint32_t>(used_bytes);
     channel_->activity.give_back(*index);
   } else {
-    channel_->dropped_gpu_records += records;
+    if (!retired_) channel_->dropped_gpu_records += records;
     std::free(buffer);
   }
 }

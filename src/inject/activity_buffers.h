@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <unordered_set>
 #include <vector>
@@ -23,6 +24,9 @@ class ActivityBuffers {
   std::span<uint8_t> lend();
   void take_back(uint8_t* buffer, size_t used_bytes);
 
+  // From now on it lends only scratch memory, and counts no loss: the recording has ended.
+  void retire() { retired_ = true; }
+
   // Covers the buffers that CUPTI still holds, so that a crash loses no name.
   void publish_new_names();
 
@@ -38,6 +42,7 @@ class ActivityBuffers {
 
   const Cupti* cupti_;
   wire::Channel* channel_;
+  std::atomic<bool> retired_ = false;
 
   mutable std::mutex mutex_;
   std::array<uint32_t, wire::ActivityPool::kBlocks> named_bytes_{};

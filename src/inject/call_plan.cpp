@@ -47,6 +47,11 @@ CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
   // Callbacks can't be switched off between windows, so there a launch gets one and not two.
   const bool left_to_driver = settings_->duty_on_ns != 0 && domain == wire::CallDomain::kRuntime &&
                               starts_stem("LaunchKernel");
+  // Without windows the only switch is that of a failure, and only copies were seen to suffer from
+  // one. That spares --calls none a callback on each launch.
+  const bool bars_switches =
+      starts_stem("Memcpy") || starts_stem("Memset") ||
+      ((starts_stem("Launch") || starts_stem("GraphLaunch")) && settings_->windowed());
   return {
       .recorded = settings_->calls == wire::Calls::kAll ||
                   (settings_->calls == wire::Calls::kWork && !left_to_driver &&
@@ -61,6 +66,7 @@ CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
                                                        "MemAlloc", "MemFree", "StreamBeginCapture"},
                                             starts_stem),
       .asks_for_handles = settings_->attached && stem.find("Destroy") == std::string_view::npos,
+      .bars_switches = bars_switches && domain == wire::CallDomain::kDriver,
       .effect = effect_of(domain, stem, settings_->manual_start),
       .capture = capture_effect_of(stem),
       .graph =

@@ -1,5 +1,6 @@
 #include "inject/call_tracer.h"
 
+#include "inject/guard.h"
 #include "inject/looked_up_once.h"
 #include "inject/ring.h"
 
@@ -46,6 +47,14 @@ void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
                          const CUpti_CallbackData& call) {
   if (callback_id >= wire::kMaxCallbackIds) return;
   const CallPlan& plan = plans_[static_cast<size_t>(domain)][callback_id];
+  const bool enters = call.callbackSite == CUPTI_API_ENTER;
+  if (plan.bars_switches && enters) recorder_->gate.enter_work();
+  guarded([&] { follow(plan, domain, callback_id, call); });
+  if (plan.bars_switches && !enters) recorder_->gate.leave_work();
+}
+
+void CallTracer::follow(const CallPlan& plan, wire::CallDomain domain, uint32_t callback_id,
+                        const CUpti_CallbackData& call) {
   ThreadCalls& thread = looked_up_once(this_thread);
   const auto short_id = static_cast<uint16_t>(callback_id);
 

@@ -34,6 +34,8 @@ class CallTracer {
   static void note_context_created();
 
  private:
+  void follow(const CallPlan& plan, wire::CallDomain domain, uint32_t callback_id,
+              const CUpti_CallbackData& call);
   void act_on_entry(CallEffect effect);
   void act_on_exit(CallEffect effect, const CUpti_CallbackData& call);
   void record(const CallPlan& plan, wire::CallRecord record, const CUpti_CallbackData& call);

@@ -109,6 +109,7 @@ void ControlThread::flush_for_the_last_time() {
     std::this_thread::sleep_for(milliseconds(detaching_ ? 10 : 1));
     flush(0);
   }
+  if (reclaim_) buffers_->retire();
   if (reclaim_ || !channel.readable_in_place) flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 

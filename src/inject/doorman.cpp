@@ -7,7 +7,6 @@
 #include "inject/connection.h"
 #include "inject/guard.h"
 #include "inject/own_thread.h"
-#include "inject/paging_switch.h"
 #include "inject/recorder.h"
 #include "inject/scoped_fd.h"
 #include "inject/tracer.h"
@@ -70,7 +69,7 @@ bool begin_recording(wire::Door& door) {
 void* keep_door(void* given) {
   for (auto& door = *static_cast<wire::Door*>(given);;) {
     const std::chrono::seconds nap =
-        paging::is_on() ? std::chrono::seconds(1) : std::chrono::hours(24);
+        may_need_tidying() ? std::chrono::seconds(1) : std::chrono::hours(24);
     if (!door.await(DoorStep::kAsked, nap)) {
       guarded(tidy_after_detach);
       continue;

@@ -8,6 +8,16 @@ void Gate::drive(std::function<void(GateState)> apply) {
   change([&] { apply_ = std::move(apply); });
 }
 
+bool Gate::owes_stop() {
+  const std::scoped_lock lock(mutex_);
+  return apply_ && applied_ != GateState::kStopped;
+}
+
+void Gate::let_go() {
+  const std::scoped_lock lock(mutex_);
+  apply_ = nullptr;
+}
+
 void Gate::set_profiler_started(bool started) {
   change([&] { profiler_started_ = started; });
 }
@@ -58,12 +68,18 @@ void Gate::change(const std::function<void()>& edit) {
   };
 
   // A call is recorded only while CUPTI is on, so that no launch lacks its kernel.
-  if (!on) mark_window();
-  if (apply_ && state != applied_) apply_(applied_ = state);
-  mark_window();
+  const auto switch_over = [&] {
+    if (!on) mark_window();
+    apply_(applied_ = state);
+    mark_window();
+  };
+  if (!apply_ || state == applied_ || barrier_.run_alone(switch_over) ||
+      state == GateState::kStopped) {
+    mark_window();
+  }
 
   // The duration counts from CUDA's start, so that a slow import can't use it up.
-  if (on && apply_ && settings_->duration_ns != 0 && stop_at_ns_ == kNever) {
+  if (on && is_on() && apply_ && settings_->duration_ns != 0 && stop_at_ns_ == kNever) {
     stop_at_ns_ = now_ns + settings_->duration_ns;
   }
   if (state == GateState::kStopped) {

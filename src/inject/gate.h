@@ -1,6 +1,9 @@
 // Decides when recording is on, from --delay, --start manual, --range, --duty and --duration: all
 // must allow it. Any thread may call, but not from one of CUPTI's buffer or resource callbacks,
 // since a change switches CUPTI's records on or off; only request_stop() is safe anywhere.
+//
+// A switch that the barrier does not allow is put off until the call in its way has ended, and the
+// window's edge with it. Only a stop ends the window at once.
 #pragma once
 
 #include <atomic>
@@ -8,6 +11,7 @@
 #include <limits>
 #include <mutex>
 
+#include "inject/work_barrier.h"
 #include "wire/host_records.h"
 #include "wire/settings.h"
 
@@ -44,6 +48,16 @@ class Gate {
   // CUDA has started. `apply` is told the state now, and each change.
   void drive(std::function<void(GateState)> apply);
 
+  // Whether `apply` has yet to be told of a stop. After let_go() it never is.
+  [[nodiscard]] bool owes_stop();
+  void let_go();
+
+  // Around each call that a switch must not meet.
+  void enter_work() { barrier_.enter(); }
+  void leave_work() {
+    if (barrier_.leave()) change([] {});
+  }
+
   void set_profiler_started(bool started);
   void enter_range();
   void leave_range();
@@ -69,6 +83,7 @@ class Gate {
   std::atomic<bool> watched_ = false;
   std::atomic<int64_t> deadline_ns_ = 0;
 
+  WorkBarrier barrier_;
   std::mutex mutex_;
   std::function<void(GateState)> apply_;
   GateState applied_ = GateState::kPaused;

@@ -53,6 +53,7 @@ Tracer* latest_tracer() {
 // Held while an attach starts or stops CUPTI, which the program's exit must not tear down
 // meanwhile.
 std::timed_mutex switching;
+bool is_detaching = false;  // The recording has ended, but we are still subscribed.
 
 constexpr auto kResourceCallbacks = std::to_array<CUpti_CallbackId>({
     CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
@@ -99,10 +100,14 @@ void on_resource(Tracer& tracer, CUpti_CallbackId change, const CUpti_ResourceDa
 
 void on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                  const void* data) noexcept {
+  const bool is_call =
+      domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API;
   Tracer* tracer = current_tracer();
+  // A detach that met a long call is completed at its exit.
+  if (!tracer && is_call) tracer = latest_tracer();
   if (!tracer) return;
   guarded([&] {
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+    if (is_call) {
       tracer->calls.on_call(domain == CUPTI_CB_DOMAIN_DRIVER_API ? wire::CallDomain::kDriver
                                                                  : wire::CallDomain::kRuntime,
                             id, *static_cast<const CUpti_CallbackData*>(data));
@@ -148,11 +153,23 @@ void on_exit_after_attach(int exit_code, void* /*unused*/) noexcept {
 }
 
 void give_way() {
-  Tracer* tracer = current_tracer();
+  Tracer* tracer = latest_tracer();
   if (!tracer) return;
-  tracer->recorder.gate.request_stop();
-  tracer->recorder.gate.tick(wire::host_now_ns());
-  tracer->control.finish(true);
+  Gate& gate = tracer->recorder.gate;
+  gate.request_stop();
+  gate.tick(wire::host_now_ns());
+  gate.let_go();  // A later switch would take the rival's records away.
+  if (current_tracer()) tracer->control.finish(true);
+}
+
+// False while a detach still needs its callbacks. `switching` must be held.
+bool unsubscribe_if_stopped() {
+  Tracer* tracer = latest_tracer();
+  if (!tracer || !is_detaching) return true;
+  if (tracer->recorder.gate.owes_stop()) return false;
+  tracer->cupti.unsubscribe(tracer->subscription.handle);
+  is_detaching = false;
+  return true;
 }
 
 void describe_cupti(const Cupti& cupti, wire::Channel& channel) {
@@ -217,6 +234,10 @@ void start_tracing() {
 
 bool start_tracing_late(Recorder& recorder) {
   const std::scoped_lock lock(switching);
+  if (!unsubscribe_if_stopped()) {
+    recorder.report(wire::CudaState::kStillDetaching, "");
+    return false;
+  }
   const bool is_first = !instance;
   Tracer* tracer = switch_on(recorder);
   if (!tracer) return false;
@@ -234,11 +255,15 @@ void trace_until_stopped() {
   // The exit is under way, and the channel must last for its code.
   while (tracer.recorder.channel.exit_ns != 0) pause();
   const std::scoped_lock lock(switching);
-  tracer.cupti.unsubscribe(tracer.subscription.handle);
+  is_detaching = true;
+  unsubscribe_if_stopped();
 }
+
+bool may_need_tidying() { return is_detaching || paging::is_on(); }
 
 void tidy_after_detach() {
   const std::scoped_lock lock(switching);
+  unsubscribe_if_stopped();
   if (const Tracer* tracer = latest_tracer()) paging::switch_off_if_costly(tracer->cupti);
 }
 

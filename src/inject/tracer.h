@@ -14,7 +14,9 @@ void start_tracing();
 bool start_tracing_late(Recorder& recorder);
 void trace_until_stopped();
 
-// From the door's thread, now and then: switches off what has turned out to slow the program.
+// From the door's thread, now and then: completes a detach that was put off, and switches off what
+// has turned out to slow the program.
+bool may_need_tidying();
 void tidy_after_detach();
 
 // CUPTI's number for a stream that the program created; 0 if unknown.

@@ -52,6 +52,11 @@ std::optional<Failure> failure_of(wire::CudaState state, std::string_view detail
     case wire::CudaState::kCuptiFailed:
       return Failure{"cupti-failed", std::string(detail),
                      "`cuprof doctor` checks that CUPTI suits this driver and GPU."};
+    case wire::CudaState::kStillDetaching:
+      return Failure{"still-detaching",
+                     "a copy or launch that was under way at the last detach has not returned, and "
+                     "CUPTI can't be switched until it has",
+                     "Attach again when it has. The last recording shows the call."};
     default:
       return std::nullopt;
   }

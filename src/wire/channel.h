@@ -51,8 +51,8 @@ enum class CudaState : uint32_t {
   kNotSelected,    // --processes does not match.
   kNoCupti,        // `detail` lists what was tried.
   kOtherProfiler,  // `detail` names it, if CUPTI does.
-
-  kCuptiFailed,  // `detail` has the error.
+  kCuptiFailed,    // `detail` has the error.
+  kStillDetaching,
 };
 
 // A profiler that the program started itself.

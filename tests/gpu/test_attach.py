@@ -26,7 +26,7 @@ def attach(program, path, cycle):
     return Recording(path, subprocess.CompletedProcess(command, 0, "", report)), start_s
 
 
-@pytest.mark.parametrize("mode", ["threads", "torch", "graph", "capture"])
+@pytest.mark.parametrize("mode", ["threads", "torch", "graph", "capture", "copies"])
 def test_cycles(compile_cuda, tmp_path, mode):
     is_torch = mode == "torch"
     command = ["python3", PROGRAMS / "steady.py"] if is_torch else [compile_cuda("steady.cu"), mode]
@@ -63,3 +63,14 @@ def test_windows_that_open_while_threads_launch_keep_their_kernels(compile_cuda,
     assert len(recording.read("query", sql)) == 4
     unmatched = "name = 'cuLaunchKernel' AND correlation NOT IN (SELECT correlation FROM kernels)"
     assert recording.read("query", f"SELECT id FROM api_calls WHERE {unmatched}") == []
+
+
+@pytest.mark.parametrize("flags", ["", "--calls none"])
+def test_thousands_of_windows_leave_threads_that_copy_unharmed(compile_cuda, record, flags):
+    command = ["sh", "-c", f"sleep 8 | {compile_cuda('steady.cu')} copies"]
+    recording = record(command, ["--duty", "2ms/4ms", *flags.split()])
+    assert recording.process.stdout == "ready\nright\n", recording.process.stderr
+    late = "start_ns > (SELECT max(start_ns) - 1e9 FROM kernels)"
+    for table in ("kernels", "copies"):
+        sql = f"SELECT DISTINCT stream FROM {table} WHERE {late}"
+        assert len(recording.read("query", sql)) == 2

@@ -203,6 +203,19 @@ def test_after_a_detach_another_profiler_may_have_cupti_and_then_cuprof_says_so(
     assert "had CUPTI first" in attach(machine, process.pid).finish().stderr
 
 
+def test_a_detach_that_meets_a_long_copy_is_completed_when_that_ends(machine):
+    steps = f"read work=8000000000 fetch say=fetched {LOOP}"
+    process = dormant(machine, steps, before="init alloc=4")
+    run = has_started(attach(machine, process.pid, "--duration", "1s"))
+    process.stdin.write("x")
+    process.stdin.flush()
+    assert (run.finish().exit_code, is_recorded(process.pid)) == (0, False)
+    assert "cuMemcpyDtoHAsync" in run.counts("api_calls")
+    assert "has not returned" in attach(machine, process.pid).finish().report
+    assert process.stdout.readline() == "fetched\n"
+    assert recording(machine, process.pid).counts("kernels")[WORK] > 0
+
+
 @needs_ptrace
 def test_children_are_taken_in_on_request(machine):
     worker = f"{SCENARIO} init say=ready {LOOP} &"

@@ -50,6 +50,15 @@ def test_cuprof_gives_way_to_a_profiler_that_brings_its_own_buffers(machine, sta
     assert run.summary["time"]["left_out_ns"] >= 500_000_000
 
 
+def test_a_profiler_that_takes_over_during_a_long_copy_keeps_its_records(machine):
+    steps = (
+        "init alloc=4 rival=load beside { device=0 work=1500000000 fetch } sleep=300 rival=trace "
+        "join work work sync sleep=500 rival=report"
+    )
+    run = machine.record(steps, "--calls", "none")
+    assert (run.exit_code, run.stdout) == (0, "rival saw 2\n")
+
+
 def test_cuprof_gives_way_to_a_profiler_that_came_first(machine):
     run = machine.record("rival=subscribe rival=trace init work sync rival=report")
     assert (run.exit_code, run.stdout) == (0, "subscribed 0\nrival saw 1\n")

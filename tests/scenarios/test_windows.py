@@ -100,6 +100,26 @@ def test_a_duty_cycle_takes_the_runtimes_launches_from_the_driver(machine, flags
     assert {call["correlation"] for call in launches} <= kernels
 
 
+@pytest.mark.parametrize(
+    "flags", ["--duty 30ms/60ms", "--duty 30ms/60ms --calls none", "--duration 300ms"]
+)
+def test_records_are_not_switched_while_threads_copy(machine, flags):
+    copying = "device=0 repeat=40 { work=10000000 fetch }"
+    run = machine.record(f"init alloc=4 threads=2 {{ {copying} }} say=done", *flags.split())
+    assert (run.exit_code, run.stdout, run.losses) == (0, "done\n", {})
+    assert 0 < run.counts("kernels")[WORK] < 80
+
+
+def test_a_window_ends_when_the_long_copy_in_its_way_has(machine):
+    steps = (
+        "init alloc=4 push=step beside { device=0 work=1500000000 fetch } sleep=300 pop "
+        "say=popped join work sync"
+    )
+    run = machine.record(steps, "--range", "step")
+    assert (run.exit_code, run.counts("kernels"), run.losses) == (0, {WORK: 1}, {})
+    assert run.counts("api_calls")["cuMemcpyDtoHAsync"] == 1
+
+
 def test_a_capture_that_began_while_paused_is_known_in_the_window(machine):
     steps = "init stream=1 capture { work push=window work } graph sync pop"
     run = machine.record(steps, "--range", "window")

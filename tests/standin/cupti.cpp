@@ -123,6 +123,11 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
       Tracing::get().is_enabled(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
     loses_kernels = true;
   }
+  // The real one aborts only now and then, at a later flush.
+  if (kind == CUPTI_ACTIVITY_KIND_MEMCPY && Tracing::get().traced_copies_under_way > 0) {
+    dprintf(STDERR_FILENO, "double free or corruption\n");
+    std::abort();
+  }
   Tracing::get().kinds.at(kind) = false;
   return CUPTI_SUCCESS;
 }

@@ -208,6 +208,24 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr /*to*/, const void* /*from*/, size_t byte
   });
 }
 
+CUresult cuMemcpyDtoHAsync(void* /*to*/, CUdeviceptr /*from*/, size_t bytes, CUstream stream) {
+  const cuMemcpyDtoHAsync_v2_params arguments{.hStream = stream};
+  return checked(ID(cuMemcpyDtoHAsync_v2), &arguments, [&] {
+    const uint32_t traced = Tracing::get().is_enabled(CUPTI_ACTIVITY_KIND_MEMCPY) ? 1 : 0;
+    Tracing::get().traced_copies_under_way += traced;
+    enqueue(stream, CU_GRAPH_NODE_TYPE_MEMCPY, 1000 + bytes / 10,
+            CUpti_ActivityMemcpy6{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                                  .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
+                                  .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+                                  .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
+                                  .bytes = bytes});
+    // A copy to pageable memory returns only when it is done.
+    const CUresult result = Gpu::get().wait_until(Gpu::get().idle_at_ns(Gpu::resolve(stream)));
+    Tracing::get().traced_copies_under_way -= traced;
+    return result;
+  });
+}
+
 CUresult cuMemcpyPeerAsync(CUdeviceptr /*to*/, CUcontext to_context, CUdeviceptr /*from*/,
                            CUcontext from_context, size_t bytes, CUstream stream) {
   const cuMemcpyPeerAsync_params arguments{.hStream = stream};

@@ -53,6 +53,8 @@ class Tracing {
   std::atomic<CUpti_BuffersCallbackRequestFunc> request = nullptr;
   std::atomic<CUpti_BuffersCallbackCompleteFunc> complete = nullptr;
 
+  std::atomic<uint32_t> traced_copies_under_way = 0;
+
   // While the range profiler is started, a kernel's record never finishes.
   std::atomic<bool> replays = false;
   std::atomic<uint64_t> replayed_kernels = 0;

@@ -1,6 +1,7 @@
 // Counts on the GPU and on the CPU until stdin closes, and says whether the two always agreed.
 // "threads" launches from four threads, "graph" replays a graph, "capture" keeps capturing new
-// ones.
+// ones, and "copies" also uploads pageable memory, which the driver does in pieces, from two
+// threads.
 #include <atomic>
 #include <cstdio>
 #include <string>
@@ -23,14 +24,29 @@ cudaGraphExec_t capture(cudaStream_t stream, unsigned* total) {
   return executable;
 }
 
+void round_trip(cudaStream_t stream, unsigned round) {
+  const std::vector<unsigned> sent(1U << (round % 17), round);
+  const size_t bytes = sent.size() * sizeof(unsigned);
+  std::vector<unsigned> received(sent.size());
+  void* buffer = nullptr;
+  cudaMallocAsync(&buffer, bytes, stream);
+  cudaMemsetAsync(buffer, 0, bytes, stream);
+  for (int copy = 0; copy < 8; ++copy)
+    cudaMemcpyAsync(buffer, sent.data(), bytes, cudaMemcpyHostToDevice, stream);
+  cudaMemcpyAsync(received.data(), buffer, bytes, cudaMemcpyDeviceToHost, stream);
+  cudaFreeAsync(buffer, stream);
+  if (received != sent) wrong = true;
+}
+
 void work(const std::string& mode) {
   cudaStream_t stream = nullptr;
   unsigned* total = nullptr;
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
   cudaMalloc(&total, sizeof *total);
   cudaMemsetAsync(total, 0, sizeof *total, stream);
-  cudaGraphExec_t graph = mode == "threads" ? nullptr : capture(stream, total);
-  for (unsigned expected = 20 * 32; !done; expected += 20 * 32) {
+  cudaGraphExec_t graph = mode == "graph" || mode == "capture" ? capture(stream, total) : nullptr;
+  for (unsigned round = 1; !done; ++round) {
+    if (mode == "copies") round_trip(stream, round);
     if (mode == "capture") {
       cudaGraphExecDestroy(graph);
       graph = capture(stream, total);
@@ -40,7 +56,7 @@ void work(const std::string& mode) {
     unsigned found = 0;
     cudaMemcpyAsync(&found, total, sizeof found, cudaMemcpyDeviceToHost, stream);
     cudaStreamSynchronize(stream);
-    if (found != expected || cudaGetLastError() != cudaSuccess) wrong = true;
+    if (found != round * 20 * 32 || cudaGetLastError() != cudaSuccess) wrong = true;
   }
 }
 
@@ -48,7 +64,8 @@ int main(int, char** argv) {
   const std::string mode = argv[1];
   cudaFree(nullptr);
   std::vector<std::thread> threads;
-  for (int left = mode == "threads" ? 4 : 1; left > 0; --left) threads.emplace_back(work, mode);
+  for (int left = mode == "threads" ? 4 : mode == "copies" ? 2 : 1; left > 0; --left)
+    threads.emplace_back(work, mode);
   std::puts("ready");
   std::fflush(stdout);
   std::getchar();

@@ -132,6 +132,11 @@ Actions cuda_steps() {
          const std::vector<char> bytes(step.number());
          cuMemcpyHtoDAsync(allocations.back(), bytes.data(), bytes.size(), stream);
        }},
+      {"fetch",
+       [](S step) {
+         std::vector<char> bytes(step.number(4));
+         cuMemcpyDtoHAsync(bytes.data(), allocations.back(), bytes.size(), stream);
+       }},
       {"peer",
        [](S step) { cuMemcpyPeerAsync(0, contexts[1], 0, contexts[0], step.number(), stream); }},
       {"memset", [](S step) { cuMemsetD8Async(allocations.back(), 7, step.number(), stream); }},
