@@ -1,6 +1,7 @@
 #include "inject/activity_kinds.h"
 
 #include <array>
+#include <cstdlib>
 
 #include "inject/guard.h"
 #include "inject/paging_switch.h"
@@ -29,14 +30,17 @@ void ActivityKinds::require(CUptiResult result, const char* step) const {
 void ActivityKinds::start(CUpti_BuffersCallbackRequestFunc request,
                           CUpti_BuffersCallbackCompleteFunc complete) {
   cupti_->set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-  // Times kept in pinned host memory survive a device fault, and our buffers come zeroed.
-  for (const CUpti_ActivityAttribute attribute :
-       {CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED,
-        CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER}) {
-    uint8_t on = 1;
+  const auto set = [&](CUpti_ActivityAttribute attribute, uint8_t on) {
     size_t bytes = sizeof on;
     cupti_->set_attribute(attribute, &bytes, &on);
-  }
+  };
+  // Times kept in pinned host memory survive a device fault, and our buffers come zeroed.
+  set(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, 1);
+  set(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1);
+  // In 13.0 a thread writes to a buffer of its own without a lock, and crashes if a flush has just
+  // taken that away. A choice made through CUPTI's own variable stands.
+  if (!std::getenv("CUPTI_PER_THREAD_ACTIVITY_BUFFER"))
+    set(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0);
   require(cupti_->register_buffer_callbacks(request, complete), "take our buffers");
   const bool attached = recorder_->settings.attached;
   // CUPTI must not go on filling a buffer of an earlier recording's.

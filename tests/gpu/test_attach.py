@@ -74,3 +74,9 @@ def test_thousands_of_windows_leave_threads_that_copy_unharmed(compile_cuda, rec
     for table in ("kernels", "copies"):
         sql = f"SELECT DISTINCT stream FROM {table} WHERE {late}"
         assert len(recording.read("query", sql)) == 2
+
+
+def test_thousands_of_flushes_leave_threads_that_allocate_unharmed(compile_cuda, record):
+    command = ["sh", "-c", f"sleep 8 | {compile_cuda('steady.cu')} pools"]
+    recording = record(command, ["--duty", "1ms/2ms", "--calls", "none"])
+    assert recording.process.stdout == "ready\nright\n", recording.process.stderr

@@ -26,6 +26,14 @@ def test_output_and_exit_code_are_those_of_the_program_alone(machine, steps):
 
 
 @pytest.mark.standin
+def test_a_flush_takes_no_buffer_from_a_thread_that_is_writing(machine):
+    steps = "init alloc=4 threads=2 { device=0 work=200000000 fetch } say=done"
+    run = machine.record(steps)
+    assert (run.exit_code, run.stdout, run.losses) == (0, "done\n", {})
+    assert run.counts("api_calls")["cuMemcpyDtoHAsync"] == 2
+
+
+@pytest.mark.standin
 def test_closing_every_descriptor_does_not_end_the_recording(machine):
     # A real driver does not survive this, with or without cuprof.
     run = machine.record("init work sync close_from=0 sleep=200 work sync")

@@ -133,6 +133,11 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+  // The real one crashes the thread that is writing a record, and only now and then.
+  if (Tracing::get().buffers_per_thread && Tracing::get().traced_copies_under_way > 0) {
+    dprintf(STDERR_FILENO, "a flush took away a buffer that was in use\n");
+    std::abort();
+  }
   Tracing::get().flush(flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   return CUPTI_SUCCESS;
 }
@@ -162,8 +167,11 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType /*type*/) { return CUPTI_SUCCESS; }
 
-CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute /*attribute*/, size_t* /*bytes*/,
-                                      void* /*value*/) {
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t* /*bytes*/,
+                                      void* value) {
+  // Its effect is undefined once buffers are in use.
+  if (attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER && !Tracing::get().request.load())
+    Tracing::get().buffers_per_thread = *static_cast<const uint8_t*>(value) != 0;
   return CUPTI_SUCCESS;
 }
 

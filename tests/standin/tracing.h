@@ -54,6 +54,8 @@ class Tracing {
   std::atomic<CUpti_BuffersCallbackCompleteFunc> complete = nullptr;
 
   std::atomic<uint32_t> traced_copies_under_way = 0;
+  std::atomic<bool> buffers_per_thread =
+      setting("CUPTI_PER_THREAD_ACTIVITY_BUFFER", version >= 130000 ? 1 : 0) != 0;
 
   // While the range profiler is started, a kernel's record never finishes.
   std::atomic<bool> replays = false;

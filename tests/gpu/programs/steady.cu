@@ -1,7 +1,7 @@
 // Counts on the GPU and on the CPU until stdin closes, and says whether the two always agreed.
 // "threads" launches from four threads, "graph" replays a graph, "capture" keeps capturing new
-// ones, and "copies" also uploads pageable memory, which the driver does in pieces, from two
-// threads.
+// ones, "copies" also uploads pageable memory, which the driver does in pieces, from two threads,
+// and "pools" mostly allocates and frees, from four.
 #include <atomic>
 #include <cstdio>
 #include <string>
@@ -38,6 +38,14 @@ void round_trip(cudaStream_t stream, unsigned round) {
   if (received != sent) wrong = true;
 }
 
+void allocate_and_free(cudaStream_t stream) {
+  for (int turn = 0; turn < 2000; ++turn) {
+    void* buffer = nullptr;
+    cudaMallocAsync(&buffer, 256, stream);
+    cudaFreeAsync(buffer, stream);
+  }
+}
+
 void work(const std::string& mode) {
   cudaStream_t stream = nullptr;
   unsigned* total = nullptr;
@@ -47,6 +55,7 @@ void work(const std::string& mode) {
   cudaGraphExec_t graph = mode == "graph" || mode == "capture" ? capture(stream, total) : nullptr;
   for (unsigned round = 1; !done; ++round) {
     if (mode == "copies") round_trip(stream, round);
+    if (mode == "pools") allocate_and_free(stream);
     if (mode == "capture") {
       cudaGraphExecDestroy(graph);
       graph = capture(stream, total);
@@ -64,8 +73,8 @@ int main(int, char** argv) {
   const std::string mode = argv[1];
   cudaFree(nullptr);
   std::vector<std::thread> threads;
-  for (int left = mode == "threads" ? 4 : mode == "copies" ? 2 : 1; left > 0; --left)
-    threads.emplace_back(work, mode);
+  const size_t thread_count = mode == "threads" || mode == "pools" ? 4 : mode == "copies" ? 2 : 1;
+  while (threads.size() < thread_count) threads.emplace_back(work, mode);
   std::puts("ready");
   std::fflush(stdout);
   std::getchar();
