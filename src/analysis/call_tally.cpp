@@ -38,15 +38,24 @@ void CallTally::add(const Call& call, CallRole role) {
           .uncounted = true,
           .async = calls.async};
 
-  const bool only_waits = is_sync(role) || role == CallRole::kPoll;
+  const bool may_block = role == CallRole::kCopy || (role == CallRole::kFree && !calls.async);
+  const bool hung = may_block && call.unfinished && is_behind_kernel_in_flight(last);
+  const bool only_waits = is_sync(role) || role == CallRole::kPoll || hung;
   if (only_waits) last.waiting_ns = call.duration_ns;
   host_time_->add(only_waits ? Activity::kWaiting : Activity::kCall, last.time);
 
-  const bool may_block = role == CallRole::kCopy || (role == CallRole::kFree && !calls.async);
-  if (may_block && !call.captured) {
+  if (may_block && !hung && !call.captured) {
     const auto end_of = [](const LastCall* other) { return other->time.end_ns; };
     blocked_.insert(std::ranges::upper_bound(blocked_, last.time.end_ns, {}, end_of), &last);
   }
+}
+
+// Such a kernel has no times, and so is missing from the walk.
+bool CallTally::is_behind_kernel_in_flight(const LastCall& call) const {
+  return std::ranges::any_of(definitions_->all<InFlightKernel>(), [&](const auto& kernel) {
+    return (*definitions_)[kernel.stream].process == call.process &&
+           kernel.correlation < call.correlation;
+  });
 }
 
 void CallTally::add(const Stall& stall) {

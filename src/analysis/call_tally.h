@@ -58,6 +58,7 @@ class CallTally {
   };
 
   [[nodiscard]] std::optional<Site> main_site_of(const Calls& calls) const;
+  [[nodiscard]] bool is_behind_kernel_in_flight(const LastCall& call) const;
   void count(LastCall& call);
   void end_wait(LastCall& call, int64_t by_ns);
   void end_waits_due(int64_t time_ns);

@@ -20,8 +20,11 @@ SummaryNotice outside_selection(const Trace& trace) {
                       ms(kernels.front().first_start_ns), ms(last_ns))};
 }
 
-std::optional<SummaryNotice> fate_of(const LaunchCounts& launches, EndingKind ending) {
-  if (launches.succeeded > 0 && ending != EndingKind::kExit && ending != EndingKind::kUnknown) {
+std::optional<SummaryNotice> fate_of(const LaunchCounts& launches, const Ending& ending) {
+  // After a detach the program's ending is unknown, and its kernels may still be running.
+  const bool cut_short = ending.kind == EndingKind::kUnknown ? !ending.in_flight.empty()
+                                                             : ending.kind != EndingKind::kExit;
+  if (launches.succeeded > 0 && cut_short) {
     return SummaryNotice{"ended-early", "No kernel was seen to finish before the end.", ""};
   }
   if (launches.succeeded > 0) {
@@ -50,7 +53,7 @@ std::optional<SummaryNotice> why_no_kernels(const Trace& trace, const Summary& s
                                             const LaunchCounts& launches) {
   if (!summary.kernels.empty() || !summary.graphs.empty()) return std::nullopt;
   if (!trace.batches(Table::kKernels).empty()) return outside_selection(trace);
-  if (auto fate = fate_of(launches, summary.ending.kind)) return fate;
+  if (auto fate = fate_of(launches, summary.ending)) return fate;
 
   const Definitions& definitions = trace.definitions();
   const bool has_transfers = !summary.copies.empty() || !summary.memsets.empty();

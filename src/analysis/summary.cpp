@@ -17,7 +17,8 @@ namespace {
 
 constexpr auto kSummaryColumns = std::to_array<std::string_view>(
     {"correlation", "stream", "name", "config", "bytes", "direction", "source", "destination",
-     "graph", "graph_node", "stack", "thread", "result", "api", "captured", "kind", "domain"});
+     "graph", "graph_node", "stack", "thread", "result", "api", "captured", "unfinished", "kind",
+     "domain"});
 
 void add_loss(std::vector<Loss>& losses, LossKind kind, uint64_t count) {
   if (count == 0) return;

@@ -51,6 +51,19 @@ TEST(Waiting, a_blocking_copy_waits_until_the_work_before_it_ends) {
   EXPECT_EQ(std::tuple(time.waiting_ns, time.calls_ns, time.cpu_ns), std::tuple(80, 50, 10));
 }
 
+TEST(Waiting, is_all_of_a_copy_that_hung_behind_a_kernel) {
+  for (const bool launched_before : {true, false}) {
+    TraceBuilder t;
+    Call& copy = t.call("cudaMemcpy", 20, 140);
+    copy.unfinished = true;
+    copy.correlation = 5;
+    t.definitions().add(InFlightKernel{
+        .name = t.text("spin"), .stream = t.stream, .correlation = launched_before ? 4U : 6U});
+    EXPECT_EQ(times_of(t, "cudaMemcpy"), Pair(120, launched_before ? 120 : 0));
+    EXPECT_EQ(summarize(*t.build()).time.waiting_ns, launched_before ? 120 : 0);
+  }
+}
+
 TEST(Waiting, an_async_copy_waits_only_with_pageable_memory) {
   for (const MemoryKind host : {MemoryKind::kPageable, MemoryKind::kPinned}) {
     TraceBuilder t;

@@ -209,9 +209,13 @@ def test_a_detach_that_meets_a_long_copy_is_completed_when_that_ends(machine):
     run = has_started(attach(machine, process.pid, "--duration", "1s"))
     process.stdin.write("x")
     process.stdin.flush()
-    assert (run.finish().exit_code, is_recorded(process.pid)) == (0, False)
+    assert run.finish().exit_code == 0
     assert "cuMemcpyDtoHAsync" in run.counts("api_calls")
-    assert "has not returned" in attach(machine, process.pid).finish().report
+    assert "No kernel was seen to finish before the end." in run.report
+    # The real CUPTI's flush waits for the copy too, and with it the next attach.
+    if not machine.on_gpu:
+        assert not is_recorded(process.pid)
+        assert "has not returned" in attach(machine, process.pid).finish().report
     assert process.stdout.readline() == "fetched\n"
     assert recording(machine, process.pid).counts("kernels")[WORK] > 0
 

@@ -17,6 +17,8 @@ def record(machine, steps):
     [
         "work runaway work sync",
         "runaway sleep=60000",
+        "alloc=4 work runaway work fetch",
+        "alloc=4 stream=1 work runaway fetch",
         "stream=1 work=100000000 record=1 stream=2 await=1 runaway sync",
         "stream=1 capture { work runaway work } graph sync",
         "stream=1 host=1000 work runaway sync",
