@@ -65,7 +65,7 @@ WORKLOADS = {
         45,
         ("dormant", "detached", "bare, never on", "bare, off again"),
     ),
-    "gpu-bound": Workload("PyTorch step, GPU-bound", "bench/workloads/torch_large.py", "ms", 5),
+    "gpu-bound": Workload("PyTorch step, GPU-bound", "bench/workloads/torch_large.py", "ms", 30),
     "launch": Workload(
         "Empty launch",
         "bench/workloads/empty_launch.cu",
@@ -93,7 +93,7 @@ WORKLOADS = {
         nsys_flags=("--cuda-graph-trace=node",),
     ),
     "nvtx": Workload("NVTX push and pop", "bench/workloads/nvtx_range.cu", "ns", 2, table="ranges"),
-    "short": Workload("Start to printed summary", "examples/add.cu", "ms", 10, measure=time_runs),
+    "short": Workload("Start to printed summary", "examples/add.cu", "ms", 30, measure=time_runs),
 }
 
 
@@ -135,7 +135,9 @@ def print_table(workload: Workload, samples: Samples) -> None:
         label: [ns - base_ns for ns, base_ns in zip(turns, samples["untraced"], strict=True)]
         for label, turns in samples.items()
     }
-    nsys_ns = statistics.median(added.get("nsys", [0]))
+    nsys_added = added.get("nsys", [0, 0])
+    # A share of what is within the noise would mean nothing.
+    nsys_ns = statistics.median(nsys_added) if statistics.quantiles(nsys_added)[0] > 0 else 0
     width = max(map(len, samples))
     print(f"\n{workload.title}, in {workload.unit}: {len(samples['untraced'])} rounds")
     heads = "".join(f"{head:>10}  {'quartiles':<20}" for head in ("median", "added"))
