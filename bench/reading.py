@@ -35,6 +35,7 @@ def repeat_run(path: Path) -> None:
     """Appends copies of an nsys export's events, one after another, until it has EVENTS."""
     with contextlib.closing(sqlite3.connect(path)) as database, database:
         tables = [f"CUPTI_ACTIVITY_KIND_{kind}" for kind in ("RUNTIME", "KERNEL", "MEMCPY")]
+        tables = [t for t in tables if database.execute(f"PRAGMA table_info({t})").fetchall()]
         rows = sum(database.execute(f"SELECT count(*) FROM {t}").fetchone()[0] for t in tables)
         ends = f'SELECT max("end"), max(correlationId) FROM {tables[0]}'
         length, calls = database.execute(ends).fetchone()
