@@ -48,7 +48,8 @@ void WorkBarrier::enter() {
 
 bool WorkBarrier::leave() {
   WorkOfThread& own = own_work(this);
-  if (own.depth == 0 || --own.depth > 0) return false;
+  if (own.depth == 0) return false;
+  if (--own.depth > 0) return false;
   const uint64_t state = state_.fetch_sub(1);
   if ((state & kClosed) != 0) [[unlikely]] {
     const std::scoped_lock lock(mutex_);
