@@ -36,6 +36,13 @@ void describe_run(Output& output, const Options& options, int64_t start_ns) {
   };
 }
 
+// A process stamps its new channel with the time, which on our clock lies within the run so far.
+bool shares_our_clock(const wire::Channel& fresh, int64_t start_ns) {
+  constexpr int64_t kSlackNs = 1'000'000'000;
+  const int64_t made_ns = fresh.collected_ns;
+  return made_ns >= start_ns - kSlackNs && made_ns <= wire::host_now_ns() + kSlackNs;
+}
+
 }  // namespace
 
 Collector::Collector(const Options& options, pid_t program, Listener listener, File file,
@@ -57,6 +64,10 @@ void Collector::admit_new_processes() {
   for (std::unique_ptr<SharedChannel>& channel : listener_.accept_channels()) {
     if (channel->get().cuda_state == wire::CudaState::kNotSelected) {
       notices_.review(channel->get(), 0);
+      continue;
+    }
+    if (!shares_our_clock(channel->get(), output_.origin_ns())) {
+      notices_.note_other_clock();
       continue;
     }
     auto decoder =

@@ -185,6 +185,14 @@ void Notices::note_unshared() {
                            "must allow memfd_create.");
 }
 
+void Notices::note_other_clock() {
+  any_started_cuda_ = true;
+  definitions_->add_notice("other-clock",
+                           "A process was not recorded: its monotonic clock differs from cuprof's.",
+                           "Under faketime, set FAKETIME_DONT_FAKE_MONOTONIC=1. If it has a time "
+                           "namespace, start cuprof inside that.");
+}
+
 void Notices::note_other_version() {
   any_started_cuda_ = true;
   definitions_->add_notice("other-version",

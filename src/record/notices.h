@@ -33,6 +33,7 @@ class Notices {
   void note_cores(const std::vector<std::filesystem::path>& cores);
   void note_late_start(const wire::Channel& channel);
   void note_cuprof_killed();
+  void note_other_clock();
   void note_other_version();
   void note_unshared();
 

@@ -92,7 +92,7 @@ struct Channel {
   Rival winning_rival;
 
   // Written by the collector.
-  std::atomic<int64_t> collected_ns;
+  std::atomic<int64_t> collected_ns;  // Until then, when the process made the channel.
   std::atomic<bool> collector_finished;
   std::atomic<bool> detach_wanted;
 
