@@ -4,6 +4,7 @@ import contextlib
 import statistics
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -54,6 +55,33 @@ def test_cycles(compile_cuda, tmp_path, mode):
     typical_s = statistics.median(starts_s)
     print(f"first start {starts_s[0]:.2f} s, median {typical_s:.2f} s, most {max(starts_s):.2f} s")
     print(f"{(time.monotonic() - first_s) / CYCLES:.2f} s a cycle; losses in all: {losses}")
+
+
+def test_thousands_of_detaches_leave_a_crowd_that_keeps_capturing_unharmed(compile_cuda, tmp_path):
+    """A race with a thread that makes a record is lost once in some thousand times."""
+    command = [compile_cuda("steady.cu"), "capture"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+
+    def outcome(number):
+        with subprocess.Popen(command, **pipes) as program:
+            try:
+                assert program.stdout.readline() == "ready\n"
+                for cycle in range(500):
+                    options = [
+                        "--duration",
+                        f"{5 + cycle % 20}ms",
+                        "-q",
+                        "-f",
+                        "-o",
+                        tmp_path / f"{number}.cuprof",
+                    ]
+                    run([CUPROF, "attach", program.pid, *options]).check_returncode()
+                return program.communicate("", timeout=30)[0]
+            finally:
+                program.kill()
+
+    with ThreadPoolExecutor(12) as pool:
+        assert set(pool.map(outcome, range(12))) == {"right\n"}
 
 
 def test_a_program_whose_kernels_wait_for_the_host_is_refused_and_unharmed(compile_cuda, tmp_path):

@@ -67,6 +67,15 @@ def test_it_records_again_and_again_and_leaves_the_program_running(machine):
 
 
 @needs_ptrace
+@pytest.mark.standin
+def test_a_detach_takes_no_buffer_from_a_thread_that_has_just_made_a_record(machine):
+    process = program(machine, "repeat=100000000 { work sync }", env={"STANDIN_RECORD_US": "9000"})
+    for _ in range(3):
+        assert recording(machine, process.pid).counts("kernels")[WORK] > 0
+    assert process.poll() is None
+
+
+@needs_ptrace
 def test_the_memsets_of_a_graph_from_before_are_no_kernels(machine):
     before = "init alloc=65536 stream=1 capture { work memset=4096 work }"
     process = program(machine, "repeat=100000 { graph stream_sync sleep=2 }", before=before)

@@ -58,6 +58,16 @@ def test_workers_that_end_right_after_a_wait_keep_every_kernel(machine, ending, 
 
 
 @pytest.mark.standin
+@pytest.mark.parametrize("ending", ["exit=4", "_exit=4"])
+def test_an_exit_takes_no_buffer_from_a_thread_that_still_launches(machine, ending):
+    beside = "beside { device=0 repeat=100000 { work sleep=1 } }"
+    run = machine.record(
+        f"init runaway {beside} sleep=50 {ending}", env={"STANDIN_RECORD_US": "5000"}
+    )
+    assert (run.exit_code, "took away" in run.report) == (4, False), run.report
+
+
+@pytest.mark.standin
 def test_a_flush_in_which_the_program_was_stopped_holds_up_no_later_one(machine):
     steps = "init repeat=25 { work sleep=100 } sleep=1000 raise=9"
     run = machine.record(steps, env={"STANDIN_FIRST_FLUSH_MS": "1500"})

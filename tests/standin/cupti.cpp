@@ -144,6 +144,13 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags) {
     dprintf(STDERR_FILENO, "a flush took away a buffer that was in use\n");
     std::abort();
   }
+  // So does a forced flush with shared buffers.
+  if (flags == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED &&
+      standin::now_ns() <
+          Tracing::get().last_record_ns + 1000 * standin::setting("STANDIN_RECORD_US", 0)) {
+    dprintf(STDERR_FILENO, "a forced flush took away a buffer that was in use\n");
+    std::abort();
+  }
   if (static std::atomic<bool> is_first = true; is_first.exchange(false))
     std::this_thread::sleep_for(
         std::chrono::milliseconds(standin::setting("STANDIN_FIRST_FLUSH_MS", 0)));

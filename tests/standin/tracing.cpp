@@ -98,6 +98,7 @@ void Tracing::place(const void* record, size_t bytes, size_t times_at, uint64_t 
   const uint32_t kind = kind_of(record);
   if (!records(kind)) return;
   const size_t size = size_of(kind);
+  last_record_ns = now_ns();
   const std::scoped_lock lock(mutex_);
   if (times_at != 0 && held_times_ >= most_time_buffers * (time_buffer_bytes / 32)) return;
   if (buffers_.empty() || buffers_.back().used + size > buffers_.back().size) {

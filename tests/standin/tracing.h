@@ -63,6 +63,7 @@ class Tracing {
 
   std::atomic<bool> had_peer_records_on = false;
   std::atomic<uint32_t> traced_copies_under_way = 0;
+  std::atomic<uint64_t> last_record_ns = 0;
   std::atomic<bool> buffers_per_thread =
       setting("CUPTI_PER_THREAD_ACTIVITY_BUFFER", version >= 130000 ? 1 : 0) != 0;
 

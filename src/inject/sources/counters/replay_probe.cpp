@@ -82,7 +82,7 @@ std::vector<std::vector<double>> ReplayProbe::stop_and_read() {
                                        .pRangeProfilerObject = profiler_};
   CUPROF_CUPTI_CALL(*cupti_, cuptiRangeProfilerStop, stop);
   // The replayed kernel's record never finishes, and would keep all later ones from their times.
-  // Nothing else is in flight now.
+  // Nothing else is in flight now, and calls that make records are held.
   cupti_->flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   CUpti_RangeProfiler_DecodeData_Params decode{
       .structSize = CUpti_RangeProfiler_DecodeData_Params_STRUCT_SIZE,

@@ -1,5 +1,6 @@
 #include "inject/sources/cupti/activity/activity_buffers.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -68,6 +69,7 @@ std::optional<std::string> read_untrusted(const char* text) {
 
 std::span<uint8_t> ActivityBuffers::lend() {
   wire::ActivityPool& pool = channel_->activity;
+  ++progress_;
   const auto unclaimed = [](wire::CuptiOwner& owner) { owner.claim = Claim::kNone; };
   const bool may_fill =
       pool.leases < pool.recycles + channel_->emptied_buffers + wire::kMostFilledBuffers;
@@ -139,8 +141,16 @@ void ActivityBuffers::publish_new_names() {
         publish_name(*name, false);
       }
       offset += static_cast<uint32_t>(record.bytes.size());
+      progress_.fetch_add(1, std::memory_order_relaxed);
     }
   }
+}
+
+bool ActivityBuffers::any_lent() const {
+  const wire::ActivityPool& pool = channel_->activity;
+  return std::ranges::any_of(
+      std::span(pool.slots).first(pool.blocks_touched()),
+      [](const auto& slot) { return slot.state == wire::BlockState::kLent; });
 }
 
 bool ActivityBuffers::any_unfinished(const auto& counts) const {

@@ -30,7 +30,11 @@ class ActivityBuffers {
   // Covers the buffers that CUPTI still holds, so that a crash loses no name.
   void publish_new_names();
 
+  [[nodiscard]] bool any_lent() const;
   [[nodiscard]] bool any_unfinished() const;
+
+  // Grows with each buffer that is lent, and each record that publish_new_names() comes to.
+  [[nodiscard]] uint64_t progress() const { return progress_; }
 
   // Whether CUPTI has finished the records of that launch. False if that can't be seen.
   [[nodiscard]] bool has_times_of(uint32_t correlation) const;
@@ -43,6 +47,7 @@ class ActivityBuffers {
   const Cupti* cupti_;
   wire::Channel* channel_;
   std::atomic<bool> retired_ = false;
+  std::atomic<uint64_t> progress_ = 0;
 
   mutable std::mutex mutex_;
   std::array<uint32_t, wire::ActivityPool::kBlocks> named_bytes_{};

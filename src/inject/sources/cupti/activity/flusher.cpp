@@ -17,6 +17,7 @@ using std::chrono::nanoseconds;
 // How long a program that exits without synchronising is held for its last kernels.
 constexpr nanoseconds kExitGrace = milliseconds(200);
 constexpr nanoseconds kDetachGrace = milliseconds(2000);  // Only cuprof waits for this.
+constexpr nanoseconds kPause = milliseconds(10);          // A few of the scheduler's time slices.
 // Flushes grow long beside a kernel that does not end, so the period grows with them. It is capped,
 // because a flush also seems long if the process was stopped during it.
 constexpr int64_t kPeriodPerFlush = 4;
@@ -70,9 +71,21 @@ void Flusher::finish(End end) {
   }
   const bool program_runs_on = end == End::kDetach || end == End::kOtherProfiler;
   if (program_runs_on) buffers_->retire();
+  const bool is_held = program_runs_on || !channel.readable_in_place ? buffers_->any_lent()
+                                                                     : buffers_->any_unfinished();
   // This gives up on what still runs, and times the finished work that shares a buffer with it.
-  if (program_runs_on || !channel.readable_in_place || buffers_->any_unfinished())
+  // Another profiler would free the buffers that are left, so for it they are taken in any case.
+  if (is_held && (records_have_paused() || end == End::kOtherProfiler))
     flush_cupti(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+// In CUPTI 13.0 a thread finds its record's place only after it has let go of the buffers' lock. A
+// forced flush in between frees what it reads, so none may come while threads make records.
+bool Flusher::records_have_paused() {
+  const uint64_t before = buffers_->progress();
+  std::this_thread::sleep_for(kPause);
+  buffers_->publish_new_names();
+  return buffers_->progress() == before;
 }
 
 void Flusher::write_anchor() const {

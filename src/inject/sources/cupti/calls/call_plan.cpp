@@ -73,10 +73,11 @@ CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
                            name.find("_ptds") != std::string_view::npos,
       .meets_counters =
           settings_->measures_launches() && domain == wire::CallDomain::kDriver &&
-          std::ranges::any_of(std::array{"Launch", "GraphLaunch", "Memcpy", "Memset", "MemAlloc",
-                                         "MemFree", "StreamBegin", "GraphInstantiate", "GraphExec",
-                                         "GraphNodeSetEnabled", "GraphUpload"},
-                              starts_stem),
+          std::ranges::any_of(
+              std::array{"Launch", "GraphLaunch", "Memcpy", "Memset", "MemAlloc", "MemFree",
+                         "StreamBegin", "GraphInstantiate", "GraphExec", "GraphNodeSetEnabled",
+                         "GraphUpload", "StreamCreate", "ModuleLoad", "LibraryLoad"},
+              starts_stem),
       .asks_for_handles = settings_->attached && stem.find("Destroy") == std::string_view::npos,
       .bars_switches = bars_switches && domain == wire::CallDomain::kDriver,
       // A probe makes waits of its own, in the middle of a measurement.
