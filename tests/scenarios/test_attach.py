@@ -68,8 +68,9 @@ def test_it_records_again_and_again_and_leaves_the_program_running(machine):
 
 @needs_ptrace
 @pytest.mark.standin
-def test_a_detach_takes_no_buffer_from_a_thread_that_has_just_made_a_record(machine):
-    process = program(machine, "repeat=100000000 { work sync }", env={"STANDIN_RECORD_US": "9000"})
+@pytest.mark.parametrize("env", [{"STANDIN_RECORD_US": "9000"}, {"STANDIN_READS_SUBSCRIBER": "1"}])
+def test_a_detach_takes_nothing_from_a_thread_that_is_still_in_cupti(machine, env):
+    process = program(machine, "repeat=100000000 { work sync }", env=env)
     for _ in range(3):
         assert recording(machine, process.pid).counts("kernels")[WORK] > 0
     assert process.poll() is None

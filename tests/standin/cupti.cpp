@@ -29,18 +29,30 @@ CUptiResult cuptiGetTimestamp(uint64_t* time_ns) {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback,
+// Larger than what glibc keeps for reuse, so that freeing it unmaps it.
+constexpr size_t kSubscriberBytes = size_t{64} << 20U;
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
                            void* /*data*/) {
   const auto refusal = static_cast<CUptiResult>(standin::setting("STANDIN_SUBSCRIBE_ERROR", 0));
   if (refusal != CUPTI_SUCCESS) return refusal;
   CUpti_CallbackFunc none = nullptr;
+  if (standin::setting("STANDIN_READS_SUBSCRIBER", 0) != 0)
+    *handle = static_cast<CUpti_SubscriberHandle>(std::calloc(1, kSubscriberBytes));
   return Tracing::get().subscriber.compare_exchange_strong(none, callback)
              ? CUPTI_SUCCESS
              : CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 }
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
   Tracing::get().subscriber = nullptr;
+  if (standin::setting("STANDIN_READS_SUBSCRIBER", 0) != 0) {
+    // In the real one, the reader is a thread that comes out of a callback.
+    static std::atomic<const char*> seen;
+    seen = reinterpret_cast<const char*>(handle);
+    std::free(handle);
+    if (*seen != 0) std::abort();
+  }
   return CUPTI_SUCCESS;
 }
 

@@ -1,12 +1,29 @@
 #include "inject/sources/cupti/subscription.h"
 
+#include <pthread.h>
+
 #include <array>
+#include <cstdlib>
+
+#include "inject/core/guard.h"
+#include "inject/core/system/interpose.h"
 
 namespace cuprof::inject {
 namespace {
 
 // Kept for later recordings: by then our own redirects stand in its symbols.
 const Cupti* chosen_cupti;
+
+std::atomic<pthread_t> unsubscriber;
+
+void free_unless_unsubscribing(void* block) noexcept {
+  if (!pthread_equal(pthread_self(), unsubscriber)) return std::free(block);
+  // They stay reachable, so that a leak checker in the program has nothing to report.
+  guarded([&] {
+    static auto& kept = *new std::vector<void*>;
+    kept.push_back(block);
+  });
+}
 
 CUptiResult subscribe_by_name(const Cupti& cupti, Connection& connection,
                               CUpti_CallbackFunc callback, CUpti_SubscriberHandle& handle) {
@@ -45,6 +62,16 @@ std::optional<Subscription> subscribe_to_cupti(Connection& connection,
   }
   connection.report(wire::CudaState::kNoCupti, problems);
   return std::nullopt;
+}
+
+// CUPTI 13.0 frees the subscriber and its tables at once, although other threads read them without
+// a lock, before and after each callback. Nothing tells when the last has left, so they must stay.
+void unsubscribe_from_cupti(const Subscription& subscription) {
+  const auto* in_cupti = reinterpret_cast<const void*>(subscription.cupti.unsubscribe);
+  unsubscriber = pthread_self();
+  bind_import(in_cupti, "free", reinterpret_cast<void*>(free_unless_unsubscribing));
+  subscription.cupti.unsubscribe(subscription.handle);
+  bind_import(in_cupti, "free", reinterpret_cast<void*>(std::free));
 }
 
 }  // namespace cuprof::inject

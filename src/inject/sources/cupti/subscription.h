@@ -16,4 +16,7 @@ struct Subscription {
 // leaves alone a profiler that came first.
 std::optional<Subscription> subscribe_to_cupti(Connection& connection, CUpti_CallbackFunc callback);
 
+// Safe while other threads call CUDA. It leaves some 12 KiB allocated. One thread at a time.
+void unsubscribe_from_cupti(const Subscription& subscription);
+
 }  // namespace cuprof::inject

@@ -179,7 +179,7 @@ bool unsubscribe_if_stopped() {
   Tracer* tracer = latest_tracer();
   if (!tracer || !is_detaching) return true;
   if (tracer->connection.gate.owes_stop()) return false;
-  tracer->cupti.unsubscribe(tracer->subscription.handle);
+  unsubscribe_from_cupti(tracer->subscription);
   is_detaching = false;
   return true;
 }
