@@ -103,10 +103,23 @@ constexpr double kPinningRate = 1.5;
 // Nsight Compute's guide calls a unit the limiter from 80% of its peak on.
 constexpr double kAtTheRoof = 0.8;
 
-// Tracing is about a third of a launch, under cuprof and Nsight Systems alike, and 3 us at the
-// most. docs/performance.md has the measurement.
-constexpr int64_t kTracerPartOfLaunch = 3;
-constexpr int64_t kMostTracerPerLaunchNs = 3000;
+// CUPTI takes about a third of a call that queues work, and 3 us at the most. bench/own_cost.py
+// measures this and the next three, on an H200.
+constexpr int64_t kTracerPartOfCall = 3;
+constexpr int64_t kMostTracerPerCallNs = 3000;
+
+// To trace a graph by node, CUPTI spends 1 to 1.6 us on each in the launch call.
+constexpr int64_t kMostTracerPerNodeNs = 2000;
+
+// On the GPU it adds this much to each node, and to each turn of a conditional node's loop. By
+// convention that is at most half of their time.
+constexpr int64_t kTracerPerNodeOnGpuNs = 400;
+constexpr int64_t kTracerPerLoopTurnNs = 3000;
+
+// Untraced, a chain of nodes is launched as fast as one kernel. Otherwise each node costs this
+// much, says NVIDIA's article on the constant-time launch of graphs, of drivers that lack that.
+constexpr int64_t kGraphLaunchNs = 5000;
+constexpr int64_t kBranchedGraphNodeNs = 200;
 
 // What --torch costs the host for each operator: the pauses between the same launches of a GPT's
 // step, with and without it, on an H200's host. A faster host pays less, so by convention at most
@@ -238,6 +251,25 @@ constexpr size_t kLongestChain = 16;
 // of the operators in torch/optim/adam.py and, with momentum, sgd.py.
 constexpr double kFusedAdamTraffic = 7.0 / 20;
 constexpr double kFusedSgdTraffic = 5.0 / 8;
+
+// Layers with the channels last against the same with the channels first. bench/layouts.py measured
+// them by themselves, in ten sizes and two types, with PyTorch 2.11 and cuDNN 9 on an H200.
+
+// The batch norms for NHWC keep this many blocks on each SM. Block for block, those for NCHW are
+// about as fast.
+constexpr double kBatchNormBlocksPerSm = 2;
+
+// Bilinear upsampling in NHWC fills the GPU, but takes this much longer for an element.
+constexpr double kNhwcBilinearSlowdown = 3;
+
+// The elements that an SM does in a nanosecond, in that layer's backward pass at any scale.
+constexpr double kNhwcBilinearRate = 0.85;
+
+// The time in NHWC over that in NCHW.
+constexpr double kNhwcNearestFactor = 2;
+constexpr double kNhwcMaxPoolBackwardFactor = 0.7;
+constexpr double kNhwcDepthwiseFactor = 0.2;
+constexpr double kNhwcWideFp32DepthwiseFactor = 2;
 
 // A program that ends in an error, after less than this share of its launches since it ran out of
 // memory, did not survive that. A convention.

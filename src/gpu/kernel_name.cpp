@@ -120,7 +120,7 @@ std::vector<std::string_view> operation_words(std::string_view arguments) {
 // CUTLASS wraps every kernel in one template, and its argument is the name.
 std::string_view name_inside_cutlass(std::string_view function, std::string_view kernel) {
   const size_t inner = kernel.find('<');
-  if (!function.starts_with("Kernel") || inner == kNowhere || kernel.find("cutlass::") > inner)
+  if (!function.starts_with("Kernel") || inner == kNowhere || kernel.find("cutlass") > inner)
     return "";
   return kernel.substr(inner + 1, kernel.find_first_of("<>,", inner + 1) - inner - 1);
 }

@@ -130,6 +130,21 @@ KernelRole role_of(std::string_view kernel, const PlainName& name, KernelMaker m
   return maker == KernelMaker::kUnknown && name.has({"scale", "mask"}) ? kElementwise : kOther;
 }
 
+NchwLayer nchw_layer_of(const PlainName& name) {
+  using enum NchwLayer;
+  if (name.has({"bn_fw_tr_1c11", "bn_bw_1c11", "batch_norm_collect_statistics_kernel",
+                "batch_norm_backward_kernel"}))
+    return kBatchNorm;
+  if (name.has({"upsample_bilinear2d_out_frame"})) return kBilinear;
+  if (name.has({"upsample_bilinear2d_backward_out_frame"})) return kBilinearBackward;
+  if (name.has({"upsample_nearest2d_out_frame", "upsample_nearest2d_backward_out_frame"}))
+    return kNearest;
+  if (name.has({"max_pool_backward_nchw"})) return kMaxPoolBackward;
+  if (!name.has({"conv_depthwise2d_"})) return kNone;
+  if (name.has({"grad_weight"})) return kDepthwiseWeights;
+  return name.has({"_generic<", "_kernel<0,"}) ? kDepthwiseWide : kDepthwise;
+}
+
 // nvjet_sm90_tst_128x64: the letters are the types of the input, the sum and the output.
 Precision nvjet_precision(std::string_view rest) {
   if (rest.starts_with("sm")) rest.remove_prefix(std::min(rest.find('_'), rest.size() - 1) + 1);
@@ -160,7 +175,8 @@ Precision precision_of_elements(const PlainName& name) {
   if (name.has({"complex"})) return kUnknown;
   if (name.has({"float16", "half"})) return k16Bit;
   if (name.has({"<double", "lambda(double", "float64"})) return kFp64;
-  return name.has({"<float", ",float,float", "lambda(float", "float32"}) ? kFp32 : kUnknown;
+  return name.has({"<float", ",float,float", ",float,int>", "lambda(float", "float32"}) ? kFp32
+                                                                                        : kUnknown;
 }
 
 // The first "128x64" after `tilesize` or an underscore.
@@ -244,8 +260,10 @@ KernelTraits traits_of(std::string_view kernel) {
   traits.is_nameless = traits.maker == KernelMaker::kXla && kernel.starts_with("fusion");
   // Anyone may call a kernel sgemm, and no setting of a library would change that one.
   if (traits.maker != KernelMaker::kLibrary) return traits;
+  traits.nchw_layer = nchw_layer_of(name);
   if (traits.is_matrix_math()) {
-    traits.precision = precision_of_math(name);
+    traits.precision = traits.nchw_layer == NchwLayer::kNone ? precision_of_math(name)
+                                                             : precision_of_elements(name);
     read_product(name, traits);
     return traits;
   }
@@ -258,6 +276,7 @@ KernelTraits traits_of(std::string_view kernel) {
         (traits.role == kBatchNorm ? 1U : 0U) + (name.has({"backward", "_bw", "grad"}) ? 1U : 0U);
   }
   if (traits.role == kReduction) traits.operands = 1;
+  traits.draws_at_random = name.has({"distribution_elementwise"});
   traits.takes_root = traits.role == kForeach && name.has({"sqrt"});
   traits.clips = traits.role == kForeach && name.has({"lpnorm", "scalartensorfunctor"});
   return traits;

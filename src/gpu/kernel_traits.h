@@ -39,10 +39,24 @@ enum class KernelMaker : uint8_t {
   kXla,
 };
 
+// A layer's kernel for NCHW, in whose place a very different one runs for NHWC.
+enum class NchwLayer : uint8_t {
+  kNone,
+  kBatchNorm,         // A block for each channel.
+  kBilinear,          // A thread for each pixel, which loops over the images and channels.
+  kBilinearBackward,  // A thread for each element, whose atomics meet those of its neighbours.
+  kNearest,
+  kMaxPoolBackward,
+  kDepthwise,         // These three are PyTorch's own. For NHWC it calls cuDNN.
+  kDepthwiseWide,     // Beyond 5 x 5.
+  kDepthwiseWeights,  // The gradient of a filter of any size.
+};
+
 struct KernelTraits {
   KernelRole role{};
   KernelMaker maker{};
   Precision precision{};
+  NchwLayer nchw_layer{};
 
   // Of a product. Each is 0 if the name does not tell.
   uint32_t tile_rows{};
@@ -58,8 +72,9 @@ struct KernelTraits {
   uint32_t most_columns{};  // Of a softmax that gives each row to a warp.
   bool has_row_blocks{};    // A softmax that gives each row to a block.
   bool is_nameless{};       // XLA does not say what it fused.
-  bool takes_root{};        // As the adaptive optimisers do.
-  bool clips{};             // It measures or scales gradients by their norm.
+  bool draws_at_random{};
+  bool takes_root{};  // As the adaptive optimisers do.
+  bool clips{};       // It measures or scales gradients by their norm.
 
   [[nodiscard]] bool is_matrix_math() const {
     return role >= KernelRole::kProduct && role <= KernelRole::kVectorProduct;

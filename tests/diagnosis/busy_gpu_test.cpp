@@ -264,6 +264,45 @@ TEST(LayoutConversion, saves_the_transpositions_around_convolutions) {
   EXPECT_PRED_FORMAT2(IsSubstring, "CUDNN_TENSOR_NHWC", found(result, "layout-conversion").fix);
 }
 
+// What a layer of 1000 us adds to the saving of 2000 us of conversions.
+double layer_saves_us(std::string_view kernel, uint32_t blocks) {
+  const auto step = [&](Timeline& p) {
+    p.launch(kToNhwc, 2000);
+    p.launch(kConvolution, 1000);
+    p.launch(kernel, 1000, blocks);
+  };
+  return saved_us(train(step), "layout-conversion") - 2000;
+}
+
+TEST(LayoutConversion, spreads_a_batch_norm_of_few_channels_over_the_gpu) {
+  constexpr auto kNchw = "void cudnn::bn_bw_1C11_kernel_new<float, float, float2, 512, true, 1>()";
+  EXPECT_NEAR(layer_saves_us(kNchw, 54), 750, 5);
+  EXPECT_NEAR(layer_saves_us(kNchw, 512), 0, 5);
+  EXPECT_NEAR(
+      layer_saves_us("void at::native::batch_norm_backward_elemt_channels_last_kernel<4>()", 54), 0,
+      5);
+}
+
+TEST(LayoutConversion, counts_layers_that_get_slower_too) {
+  const auto depthwise = [](const std::string& rest) {
+    return layer_saves_us("void at::native::conv_depthwise2d_forward_kernel" + rest + "()", 1000);
+  };
+  EXPECT_NEAR(depthwise("<3, float, int>"), 800, 5);
+  EXPECT_NEAR(depthwise("_generic<c10::BFloat16, int>"), 800, 5);
+  EXPECT_NEAR(depthwise("_generic<float, int>"), -1000, 5);
+  constexpr auto kBilinear = "void at::native::upsample_bilinear2d_out_frame<float, float>()";
+  EXPECT_NEAR(layer_saves_us(kBilinear, 9), 750, 5);
+  EXPECT_NEAR(layer_saves_us(kBilinear, 72), -1000, 5);
+}
+
+TEST(LayoutConversion, leaves_a_network_alone_whose_convolutions_convert_nothing) {
+  const Diagnosis result = train([](Timeline& p) {
+    p.launch(kConvolution, 1000);
+    p.launch("void cudnn::bn_fw_tr_1C11_kernel_NCHW<float, float, int, 512, true, 1>()", 1000, 8);
+  });
+  EXPECT_EQ(saved_us(result, "layout-conversion"), 0);
+}
+
 TEST(LayoutConversion, blames_a_copy_only_if_it_does_nothing_but_reorder) {
   const auto saved = [](std::string_view outer) {
     const auto step = [&](Timeline& p) {

@@ -6,6 +6,7 @@
 
 #include "base/json_writer.h"
 #include "base/units.h"
+#include "gpu/kernel_name.h"
 #include "render/csv_writer.h"
 #include "render/short_names.h"
 #include "render/terminal.h"
@@ -34,6 +35,12 @@ constexpr std::string_view kThrust =
 
 Names shortened(std::vector<std::string_view> names, size_t width) {
   return short_names(names, NameKind::kKernel, width);
+}
+
+TEST(KernelNames, are_those_inside_cutlass_also_in_cudnns_copy_of_it) {
+  EXPECT_EQ(function_name("void cutlass__5x_cudnn::Kernel<cutlass_tensorop_fprop>(Params)"),
+            "cutlass_tensorop_fprop");
+  EXPECT_EQ(function_name("void mine::Kernel<cutlass_tensorop_fprop>(Params)"), "Kernel");
 }
 
 TEST(Units, change_where_rounding_would_reach_the_next) {

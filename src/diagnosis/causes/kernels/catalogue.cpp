@@ -142,15 +142,18 @@ void list_kernel_causes(std::vector<CatalogueEntry>& all) {
        layout_conversion,
        kModelled,
        {{.title = "Convolutions convert their tensors to NHWC and back",
-         .evidence = "{kernels:kernel} such as {kernel}[[, {backward_kernels} of them in the "
-                     "backward pass,]] took {time_ns}, and only put elements in another order.",
-         .assumption = "the other layers are as fast with the channels last",
+         .evidence = "{conversions:kernel} took {conversions_ns}, and only put elements in the "
+                     "order that convolutions need, and back.[[ Other layers would take "
+                     "{layers_saved_ns} less with the channels last, above all {layer}.]]",
+         .assumption = "every layer can keep the channels last",
          .fixes = {.any = "Keep images and filters with their channels last, as NHWC.",
                    .cuda = "Keep tensors and filters in CUDNN_TENSOR_NHWC.",
                    .pytorch = "Call .to(memory_format=torch.channels_last) on the model and on its "
                               "input."}},
         {.variant = "contiguous",
          .title = "Tensors are copied only to make them contiguous",
+         .evidence = "{kernels:kernel} such as {kernel}[[, {backward_kernels} of them in the "
+                     "backward pass,]] took {time_ns}, and only put elements in another order.",
          .assumption = "what reads them can do with the layout that they have",
          .fixes = {.any = "Drop the contiguous() or reshape() after a transpose, or have the "
                           "operator before it write the layout that is needed."}}}});

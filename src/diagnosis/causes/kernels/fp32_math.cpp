@@ -82,9 +82,9 @@ double halve_activations(std::span<const KernelRun> between, Lowering& lowering)
   // A longer run is the optimiser's, whose weights stay as they are.
   if (casts_ns > 0 || between.size() > assumed::kLongestChain) return casts_ns;
   for (const KernelRun& kernel : between) {
-    const bool is_halved = kernel.traits->is_pointwise() || kernel.role() == kTransposition;
-    if (is_xlas(kernel) || (is_halved && kernel.traits->precision == Precision::kFp32 &&
-                            kernel.pass != Pass::kOptimizer))
+    if (is_xlas(kernel) ||
+        (kernel.traits->is_pointwise() && kernel.traits->precision == Precision::kFp32 &&
+         kernel.pass != Pass::kOptimizer))
       lowering.add(kernel, halved_ns(kernel));
   }
   return 0;

@@ -28,6 +28,7 @@ double KernelCause::shorten(const KernelRun& kernel, double mended_ns) {
   match_.push_back(kernel.node);
   const Node& node = graph_->nodes[kernel.node];
   evidence.add(*graph_, node, node.duration_ns());
+  if (kernel.traits->is_matrix_math()) matrix_math_.add(*graph_, node, node.duration_ns());
   if (kernel.pass != Pass::kBackward)
     outside_backward_.add(*graph_, node, static_cast<int64_t>(kernel.ns - mended_ns));
   saved_ns_ += kernel.ns - mended_ns;
@@ -36,11 +37,12 @@ double KernelCause::shorten(const KernelRun& kernel, double mended_ns) {
 
 Description KernelCause::description(std::vector<Fact> facts, std::string_view variant) const {
   const auto saved_ns = static_cast<int64_t>(std::min(saved_ns_, static_cast<double>(kMaxTimeNs)));
-  facts.insert(facts.end(), {{"kernels", evidence.count},
-                             {"kernel", function_name(evidence.name)},
-                             {"backward_kernels", evidence.count - outside_backward_.count},
-                             {"time_ns", evidence.total_ns},
-                             {"mended_ns", std::max<int64_t>(evidence.total_ns - saved_ns, 0)}});
+  facts.insert(facts.end(),
+               {{"kernels", evidence.count},
+                {"kernel", function_name((matrix_math_.count > 0 ? matrix_math_ : evidence).name)},
+                {"backward_kernels", evidence.count - outside_backward_.count},
+                {"time_ns", evidence.total_ns},
+                {"mended_ns", std::max<int64_t>(evidence.total_ns - saved_ns, 0)}});
   return {std::move(facts), variant,
           outside_backward_.count > 0 ? sites_of_calls(program.trace, outside_backward_.instances())
                                       : call_sites()};

@@ -30,6 +30,7 @@ class KernelCause : public Cause {
   Match match_;
   std::vector<float> factors_;  // By node.
   Evidence outside_backward_;
+  Evidence matrix_math_;  // They make a better example than what only changes with them.
   double saved_ns_ = 0;
 };
 
