@@ -4,6 +4,21 @@
 #include "trace/scan.h"
 
 namespace cuprof {
+namespace {
+
+struct MeanWork {
+  std::optional<OperatorWork> work;
+  double count = 0;
+
+  void add(const OperatorWork& one, double times) {
+    OperatorWork& mean = work ? *work : work.emplace(one);
+    count += times;
+    mean.flops += (one.flops - mean.flops) * times / count;
+    mean.elements += (one.elements - mean.elements) * times / count;
+  }
+};
+
+}  // namespace
 
 const OperatorWork* OperatorWorks::of(const Range& range) {
   if (range.shapes == StringId::kNone) return nullptr;
@@ -19,8 +34,9 @@ const OperatorWork* OperatorWorks::of(const Range& range) {
   return found->second ? &*found->second : nullptr;
 }
 
-// A convolution's output is the input of one of the next operators. Convolutions of the same inputs
-// can differ in their strides, and each then gets their mean, which keeps the sum right.
+// A convolution's output is the input of one of the next operators. Where that takes a list, as
+// cat does, only its gradient tells. Convolutions of the same inputs can differ in their strides,
+// and each then gets their mean, which keeps the sum right.
 void OperatorWorks::model_convolutions() {
   struct Awaited {
     Key key;
@@ -31,30 +47,40 @@ void OperatorWorks::model_convolutions() {
   has_convolutions_ = true;
   const Definitions& all = trace_->definitions();
   std::map<ThreadId, Awaited> awaited;
-  std::map<Key, double> counts;
+  std::map<Key, MeanWork> by_next;
+  std::map<Key, double> backward_counts;
   constexpr ColumnSet kColumns{&Range::name, &Range::thread, &Range::shapes};
   for_each_in_order<Range>(*trace_, {.columns = kColumns}, [&](const Range& range) {
     if (range.shapes == StringId::kNone) return;
+    const Key key{range.name, range.shapes};
     Awaited& last = awaited[range.thread];
     if (last.tries_left > 0 && range.start_ns >= last.end_ns) {
       --last.tries_left;
       const std::vector<Shape> next = parse_shapes(all[range.shapes]);
       if (!next.empty() && is_convolution_output(last.inputs, next[0])) {
         last.tries_left = 0;
-        const OperatorWork one = *model_operator(all[last.key.first], last.inputs, next[0]);
-        OperatorWork& mean = *works_.try_emplace(last.key, one).first->second;
-        const double count = ++counts[last.key];
-        mean.flops += (one.flops - mean.flops) / count;
-        mean.elements += (one.elements - mean.elements) / count;
+        by_next[last.key].add(*model_operator(all[last.key.first], last.inputs, next[0]), 1);
       }
     }
+    if (is_backward_convolution(all[range.name])) ++backward_counts[key];
     if (is_forward_convolution(all[range.name])) {
-      last = {{range.name, range.shapes},
-              parse_shapes(all[range.shapes]),
-              range.end_ns(),
-              assumed::kManyRepeats};
+      last = {key, parse_shapes(all[range.shapes]), range.end_ns(), assumed::kManyRepeats};
+      by_next.try_emplace(key);
     }
   });
+
+  std::map<std::pair<Shape, Shape>, MeanWork> by_gradient;
+  for (const auto& [key, count] : backward_counts) {
+    const std::vector<Shape> given = parse_shapes(all[key.second]);
+    if (given.size() < 3) continue;
+    if (const auto work = model_operator("aten::convolution", {given[1], given[2]}, given[0]))
+      by_gradient[{given[1], given[2]}].add(*work, count);
+  }
+  for (const auto& [key, mean] : by_next) {
+    const std::vector<Shape> inputs = parse_shapes(all[key.second]);
+    works_[key] =
+        mean.work || inputs.size() < 2 ? mean.work : by_gradient[{inputs[0], inputs[1]}].work;
+  }
 }
 
 }  // namespace cuprof

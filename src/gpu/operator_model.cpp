@@ -161,6 +161,10 @@ bool is_forward_convolution(std::string_view name) {
   return is_one_of(name, {"convolution", "cudnn_convolution_relu", "cudnn_convolution_add_relu"});
 }
 
+bool is_backward_convolution(std::string_view name) {
+  return is_one_of(name, {"convolution_backward"});
+}
+
 bool is_convolution_output(const std::vector<Shape>& inputs, const Shape& shape) {
   if (inputs.size() < 2 || shape.size() < 3 || inputs[0].size() != shape.size() ||
       inputs[1].size() != shape.size() || inputs[0][0] != shape[0])
@@ -175,7 +179,7 @@ std::optional<OperatorWork> model_operator(std::string_view name, const std::vec
     return model_product(factors[0], factors[1]);
   if (is_forward_convolution(name) && inputs.size() >= 2)
     return model_convolution(inputs[0], inputs[1], output, 1);
-  if (is_one_of(name, {"convolution_backward"}) && inputs.size() >= 3 && inputs[1].size() >= 3) {
+  if (is_backward_convolution(name) && inputs.size() >= 3 && inputs[1].size() >= 3) {
     // The shapes do not tell which gradients are wanted. An image, of at most four channels, needs
     // none.
     constexpr int64_t kImageChannels = 4;

@@ -37,6 +37,9 @@ std::optional<OperatorWork> model_operator(std::string_view name, const std::vec
 
 bool is_forward_convolution(std::string_view name);
 
+// Its inputs are the gradient of the output, the input and the weights.
+bool is_backward_convolution(std::string_view name);
+
 // Whether a convolution of these inputs can have given `shape`.
 bool is_convolution_output(const std::vector<Shape>& inputs, const Shape& shape);
 
