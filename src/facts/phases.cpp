@@ -70,7 +70,7 @@ void claim_loop(const Trace& trace, Steps& steps, Claims& claims, std::optional<
     if (!idle.is_idle[at] || pauses[at].duration_ns() == 0) continue;
     Step& step = steps.all[at];
     claims.idle.push_back(pauses[at].time);
-    step.pause_is_apart = true;
+    step.pause_is_apart = step.pause_is_idle = true;
     // A request takes from its arrival.
     if (step.paced.start_ns == pauses[at].time.start_ns) {
       step.host.start_ns = step.paced.start_ns = step.longest_pause.time.start_ns =

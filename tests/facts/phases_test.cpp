@@ -317,6 +317,48 @@ TEST(Phases, hold_both_of_two_loops_but_not_one_that_loads_a_model) {
               static_cast<double>(p.now_ns - loaded_ns), 1000.0 * kUs);
 }
 
+TEST(Phases, drawing_the_weights_of_a_new_network_is_set_up) {
+  const auto loops = [](std::string_view first, std::string_view later) {
+    Timeline p;
+    for (int layer = 0; layer < 200; ++layer) {
+      p.host(200);
+      p.launch(first, 2);
+      p.launch("void at::native::vectorized_elementwise_kernel<4, FillFunctor<float>>()", 2);
+      p.launch("void at::native::vectorized_elementwise_kernel<2, FillFunctor<long>>()", 2);
+    }
+    for (int step = 0; step < 20; ++step) {
+      p.launch(later, 5000);
+      p.sync();
+    }
+    return phases_of(p).times.loops;
+  };
+  constexpr auto kDraw = "void at::native::distribution_elementwise_grid_stride_kernel<float, 4>()";
+  EXPECT_EQ(loops(kDraw, "ampere_sgemm_128x64_nn"), 1U);
+  EXPECT_EQ(loops(kDraw, "render"), 2U);
+  EXPECT_EQ(loops("advance", "ampere_sgemm_128x64_nn"), 2U);
+}
+
+TEST(Phases, a_wait_for_input_in_the_middle_of_a_step_does_not_make_that_step_slow) {
+  Timeline p;
+  for (int step = 0; step < 40; ++step) {
+    layers(p, 4);
+    p.sync();
+    if (step == 25) {
+      p.t.sample(StackId::kNone, p.now_ns + 5000 * kUs).state = ThreadState::kInputWait;
+      p.host(900'000);
+    }
+    p.launch("sample", 20);
+    read_back(p);
+  }
+  const Phases phases = phases_of(p);
+  ASSERT_TRUE(phases.steps);
+  const StepFacts facts = phases.steps.value().facts();
+  EXPECT_EQ(std::pair(ms(phases, Phase::kIdle), facts.outliers),
+            (std::pair<int64_t, uint64_t>(900, 0)));
+  EXPECT_LT(facts.max_ns, 2 * facts.median_ns);
+  EXPECT_NEAR(static_cast<double>(facts.mean_ns), static_cast<double>(facts.median_ns), 5 * kUs);
+}
+
 TEST(Phases, without_a_loop_leave_out_filling_loading_and_checking) {
   Timeline p;
   p.call("cudaMemset", 5);

@@ -115,9 +115,10 @@ def test_a_native_producer_is_found(machine):
         assert finding["sites"][0]["line"] == line_of("decode", "producer.cc")
 
 
-def test_a_thread_in_recv_is_idle_though_no_frame_shows_it(machine):
-    report = explain(machine, "idle")
-    assert f"program.py:{line_of('receive')}" in notes(report)["waiting-for-input"]
+@pytest.mark.parametrize(("way", "line"), [("idle", "receive"), ("fifo", "named pipe")])
+def test_a_thread_that_awaits_input_is_idle_though_no_frame_shows_it(machine, way, line):
+    report = explain(machine, way)
+    assert f"program.py:{line_of(line)}" in notes(report)["waiting-for-input"]
     idle_ns = next(one["ns"] for one in report["phases"] if one["phase"] == "idle")
     assert idle_ns > sum(one["gain_ns"] for one in report["findings"])
 

@@ -3,6 +3,7 @@
 #include "facts/assumptions.h"
 #include "facts/steps/by_range.h"
 #include "gpu/framework.h"
+#include "gpu/kernel_traits.h"
 #include "gpu/name_matching.h"
 #include "gpu/training.h"
 
@@ -90,29 +91,41 @@ void find_end_of_operators(const Trace& trace, Loop& loop) {
   steps.operators_end_ns = end_ns;
 }
 
-// Loading a model keeps allocating, and tuning kernels keeps loading them or runs those of the
-// loop that follows.
-bool prepares(const Loop& loop, std::span<const Loop> later_loops) {
+bool runs_any(const Definitions& all, const Loop& loop, auto&& test) {
+  return std::ranges::any_of(loop.body, [&](const auto& entry) {
+    return kind_of(entry.first) == OperationKind::kKernel &&
+           std::invoke(test, traits_of(all[kernel_of(entry.first)]));
+  });
+}
+
+// Loading a model keeps allocating, and making a new one draws its weights layer by layer. Tuning
+// kernels keeps loading them, or runs those of the loop that follows.
+bool prepares(const Definitions& all, const Loop& loop, std::span<const Loop> later_loops) {
   const auto often = [&](bool Step::* what) {
     return static_cast<int64_t>(assumed::kHabit) *
                std::ranges::count(loop.steps.steady(), true, what) >=
            std::ssize(loop.steps.steady());
   };
   const bool gathers = often(&Step::allocates) || often(&Step::loads);
+  const auto multiplies = [&](const Loop& one) {
+    return runs_any(all, one, &KernelTraits::is_matrix_math);
+  };
+  const bool only_draws = runs_any(all, loop, &KernelTraits::draws_at_random) && !multiplies(loop);
   return std::ranges::any_of(later_loops, [&](const Loop& later) {
     // The layers of a last step that was cut short are no loop to prepare for.
     const bool is_remnant = loop.body.contains(later.longest_kernel) &&
                             static_cast<double>(length_ns(time_of(later))) < loop.steps.median_ns();
     return later.process == loop.process && !is_remnant &&
            (gathers ||
-            (later.body.contains(loop.longest_kernel) && steady_ns(later) > steady_ns(loop)));
+            (steady_ns(later) > steady_ns(loop) &&
+             (later.body.contains(loop.longest_kernel) || (only_draws && multiplies(later)))));
   });
 }
 
-void keep_working_loops(std::vector<Loop>& loops) {
+void keep_working_loops(const Definitions& all, std::vector<Loop>& loops) {
   std::vector<Loop> kept;
   for (size_t at = 0; at < loops.size(); ++at) {
-    if (!prepares(loops[at], std::span(loops).subspan(at + 1)))
+    if (!prepares(all, loops[at], std::span(loops).subspan(at + 1)))
       kept.push_back(std::move(loops[at]));
   }
   std::ranges::stable_sort(kept, std::greater(), steady_ns);
@@ -201,7 +214,7 @@ Loops find_loops(const Trace& trace, const Intervals& within,
       found.loops.push_back(std::move(loop));
     }
   }
-  keep_working_loops(found.loops);
+  keep_working_loops(all, found.loops);
   prefer_ranges(trace, series, wanted.has_value(), found.loops);
   return found;
 }

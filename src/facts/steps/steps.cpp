@@ -11,7 +11,7 @@ namespace {
 std::vector<double> durations_of(std::span<const Step> steps) {
   std::vector<double> durations;
   durations.reserve(steps.size());
-  for (const Step& step : steps) durations.push_back(static_cast<double>(step.duration_ns()));
+  for (const Step& step : steps) durations.push_back(static_cast<double>(step.active_ns()));
   return durations;
 }
 
@@ -49,7 +49,7 @@ void Steps::find_warm_up() {
     // A step that gives the GPU more to do is larger, not colder.
     const int64_t more_work_ns = loads ? 0 : std::max<int64_t>(0, all[at].work_ns - usual_work_ns);
     const bool is_slow =
-        all[at].duration_ns() - more_work_ns > limit_ns && 2 * more_work_ns < all[at].duration_ns();
+        all[at].active_ns() - more_work_ns > limit_ns && 2 * more_work_ns < all[at].active_ns();
     if ((is_early && is_slow) || (at == 0 && all[0].loads)) warm_up = at + 1;
   }
   // Recording operators slows the host.
@@ -62,10 +62,10 @@ std::vector<size_t> Steps::outliers() const {
   const int64_t limit_ns = outlier_limit_ns(steady());
   std::vector<size_t> found;
   for (size_t index = warm_up; index < all.size(); ++index) {
-    if (all[index].duration_ns() > limit_ns) found.push_back(index);
+    if (all[index].active_ns() > limit_ns) found.push_back(index);
   }
   std::ranges::stable_sort(found, std::greater(),
-                           [&](size_t index) { return all[index].duration_ns(); });
+                           [&](size_t index) { return all[index].active_ns(); });
   return found;
 }
 
@@ -85,11 +85,11 @@ StepFacts Steps::facts() const {
                   .only_first = only_first};
   int64_t apart_ns = 0;
   for (const Step& step : steady())
-    apart_ns += step.pause_is_apart ? step.longest_pause.duration_ns() : 0;
+    apart_ns += step.pause_is_apart && !step.pause_is_idle ? step.longest_pause.duration_ns() : 0;
   facts.mean_ns -= apart_ns / std::ssize(durations);
   for (const Step& step : std::span(all).first(warm_up)) facts.warm_up_ns += step.duration_ns();
   for (const size_t index : std::span(slow).first(std::min(kListed, slow.size())))
-    facts.slowest.push_back({index + 1, all[index].paced.start_ns, all[index].duration_ns()});
+    facts.slowest.push_back({index + 1, all[index].paced.start_ns, all[index].active_ns()});
   return facts;
 }
 

@@ -23,10 +23,14 @@ struct Step {
   Pause longest_pause{};
   int64_t work_ns{};      // The sum of its kernels and copies.
   bool pause_is_apart{};  // That pause is idle or paid once, and so no part of the steady phase.
-  bool loads{};           // Code.
-  bool allocates{};       // More than it frees.
+  bool pause_is_idle{};
+  bool loads{};      // Code.
+  bool allocates{};  // More than it frees.
 
   [[nodiscard]] int64_t duration_ns() const { return paced.end_ns - paced.start_ns; }
+  [[nodiscard]] int64_t active_ns() const {
+    return duration_ns() - (pause_is_idle ? longest_pause.duration_ns() : 0);
+  }
 };
 
 struct Steps {

@@ -131,6 +131,13 @@ def idle():
     repeat(lambda _: ours.recv(1))  # receive
 
 
+def fifo():
+    os.mkfifo("requests")
+    both_ends = os.open("requests", os.O_RDWR)
+    forever(lambda: time.sleep(0.04) or os.write(both_ends, b"x"))
+    repeat(lambda _: os.read(both_ends, 1))  # named pipe
+
+
 def ask():
     repeat(lambda _: subprocess.check_output(["sleep", "0.04"]))  # ask
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,12 +30,20 @@ std::string read_of(uint32_t tid, const char* name) {
   return read_start("/proc/self/task/" + std::to_string(tid) + "/" + name, SYS_read, 256);
 }
 
+bool is_named_pipe(const std::string& link) {
+  struct statx status{};
+  // A file server that does not answer must not hold the sampler up.
+  return syscall(SYS_statx, AT_FDCWD, link.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &status) == 0 &&
+         S_ISFIFO(status.stx_mode);
+}
+
 // /proc/self is the first thread, which has the program's table.
 Status blocked_on(const std::string& process, uintptr_t descriptor) {
   std::string target(PATH_MAX, '\0');
   const std::string link = "/proc/" + process + "/fd/" + std::to_string(descriptor);
   target.resize(
       std::max(0L, syscall(SYS_readlinkat, AT_FDCWD, link.c_str(), target.data(), target.size())));
+  if (target.starts_with('/') && is_named_pipe(link)) return {Blocked::kOnInput};
   if (target.starts_with('/') && !target.starts_with("/dev/")) return {Blocked::kOnFile, 0, target};
   const bool is_input = target.starts_with("socket:") || target.starts_with("pipe:") ||
                         target.starts_with("/dev/pts/") || target.starts_with("/dev/tty");
