@@ -88,6 +88,7 @@ class PauseExplainer {
       }
       if (graph_.segment.calls.empty()) pause.thread = graph_.segment.spans.communicating_thread();
       if (node.part_of == HostActivity::kAutotuning) pause.leads_to_trial = node.call->stack;
+      pause.leads_to_graph = node.role == CallRole::kGraphLaunch;
       node.pause = static_cast<uint32_t>(graph_.pauses.size());
       graph_.pauses.push_back(pause);
       paused_.push_back(index);
@@ -171,7 +172,9 @@ class PauseExplainer {
                               std::max(span.time.start_ns, pause.time.start_ns));
     }
     const auto length_ns = static_cast<double>(length_of(pause.time));
-    const Shares rest = shares_of_rest(index, own_votes);
+    Shares rest = shares_of_rest(index, own_votes);
+    if (pause.leads_to_graph)
+      rest[raw(HostActivity::kOwnCode)] += std::exchange(rest[raw(HostActivity::kDispatch)], 0);
     const double each = (length_ns - sum_of(times)) / sum_of(rest);
     const int64_t own_ns =
         std::max<int64_t>(0, graph_.host_gap_ns(index) - graph_.paging_ns(index));
@@ -199,7 +202,8 @@ KnownActivity WaitGraph::activity_in(const HostPause& pause, const HostSample& s
   // The instruction that makes a call may spend time before it, as in choosing a kernel.
   if (pause.leads_to_trial == sample.stack && sample.stack != StackId::kNone)
     return {HostActivity::kAutotuning};
-  const bool dispatches = length_of(pause.time) < assumed::kLongestDispatchNs &&
+  const bool dispatches = !pause.leads_to_graph &&
+                          length_of(pause.time) < assumed::kLongestDispatchNs &&
                           (baselines.samples.meaning_of(sample.stack).in_framework ||
                            calling_stacks.contains(sample.stack));
   return {dispatches ? HostActivity::kDispatch : HostActivity::kOwnCode};

@@ -334,6 +334,18 @@ TEST_F(HostCauses, a_frameworks_dispatch_is_launch_bound_and_another_librarys_co
   EXPECT_NEAR(share("host-work"), 0.25, 0.03);
 }
 
+TEST_F(HostCauses, dispatch_before_a_graph_is_host_work_since_no_graph_would_remove_it) {
+  const StackId dispatch = stack({{"train.py", "step"}, {"jax/_src/pjit.py", "cache_miss"}});
+  for (int step = 0; step < 1000; ++step) {
+    spend(780, dispatch);
+    p.call("cuGraphLaunch", 5);
+    p.t.kernel("fusion", p.now_ns + 2 * kUs, p.now_ns + 212 * kUs);
+    p.call("cuStreamSynchronize", 215);
+  }
+  EXPECT_NEAR(share("host-work"), 0.78, 0.02);
+  EXPECT_EQ(share("launch-bound"), 0);
+}
+
 TEST_F(HostCauses, generating_tokens_needs_a_static_cache_before_a_graph) {
   const StackId token =
       stack({{"chat.py", "answer"}, {"transformers/generation/utils.py", "_sample"}});
