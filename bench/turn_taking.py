@@ -15,7 +15,7 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tracers import BenchError, Tracer
@@ -108,7 +108,12 @@ def take_turns_at_once(players: Collection[Player]) -> None:
         player.await_step_ns()
 
 
-def time_steps(program: Sequence[str], folders: Mapping[Tracer, Path], seconds: float) -> Samples:
+def time_steps(
+    program: Sequence[str],
+    folders: Mapping[Tracer, Path],
+    seconds: float,
+    after_warm_up: Callable[[], object] = lambda: None,
+) -> Samples:
     samples: Samples = {tracer.label: [] for tracer in folders}
     with contextlib.ExitStack() as stack:
         players = {t: Player(t, program, folder, stack) for t, folder in folders.items()}
@@ -119,6 +124,7 @@ def time_steps(program: Sequence[str], folders: Mapping[Tracer, Path], seconds: 
             for _ in range(WARM_UP_ROUNDS - 1):
                 take_turns_at_once(players.values())
 
+        after_warm_up()
         for tracer in shuffled_rounds(list(folders), seconds):
             players[tracer].start_turn()
             samples[tracer.label].append(players[tracer].await_step_ns())

@@ -6,15 +6,16 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import torch
-from triton import profiler as proton
-
 
 def take_turns(step: Callable[[], object], steps_per_turn: int) -> None:
     peer = os.environ.get("WORKLOAD_PROFILER")
     if peer == "proton":
+        from triton import profiler as proton
+
         proton.start("profile")
     elif peer == "torch.profiler":
+        import torch
+
         profile = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
         profile.start()
 

@@ -13,6 +13,7 @@
 #include "diagnosis/what_if.h"
 #include "replay/critical_path.h"
 #include "replay/segment_graphs.h"
+#include "replay/tracer_cost.h"
 
 namespace cuprof {
 namespace {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "diagnosis/operator_overhead.h"
+#include "replay/tracer_cost.h"
 
 namespace cuprof {
 namespace {

@@ -6,7 +6,7 @@
 namespace cuprof::replay {
 
 // Finds the start-up, loading and contention inside each call.
-void find_overheads(WaitGraph& graph);
+void find_overheads(WaitGraph& graph, const Launches& launches);
 
 // Makes the nodes, and has the providers in edges/ make the edges.
 void link(WaitGraph& graph, const Launches& launches);

@@ -71,6 +71,26 @@ void place_tracer_between_calls(WaitGraph& graph) {
   }
 }
 
+// Traced by node, a graph's launch takes far longer than untraced, when it is next to free.
+void place_tracer_in_graph_launches(WaitGraph& graph, const Launches& launches) {
+  const std::vector<Work>& work = graph.segment.work;
+  for (size_t index = 0; index < graph.segment.calls.size(); ++index) {
+    const Call& call = graph.segment.calls[index];
+    const std::span<const uint32_t> nodes = launches.of(index);
+    if (graph.baselines.roles[call.name] != CallRole::kGraphLaunch || nodes.size() < 2) continue;
+    const bool branches = std::ranges::any_of(
+        nodes, [&](uint32_t node) { return work[node].stream != work[nodes[0]].stream; });
+    const int64_t untraced_ns = assumed::kGraphLaunchNs +
+                                (branches ? std::ssize(nodes) * assumed::kBranchedGraphNodeNs : 0);
+    const Overheads& known = graph.overheads[graph.overheads_at[index]];
+    const int64_t excess_ns =
+        call.duration_ns - untraced_ns - known.startup_ns - known.tracer_ns - known.load_ns;
+    if (excess_ns <= 0) continue;
+    edit_overheads(graph, index).tracer_ns +=
+        std::min(excess_ns, std::ssize(nodes) * assumed::kMostTracerPerNodeNs);
+  }
+}
+
 bool holds_the_driver(CallRole role) {
   return role == CallRole::kAllocate || role == CallRole::kFree || role == CallRole::kLoad ||
          role == CallRole::kGraphBuild || role == CallRole::kSetup;
@@ -121,10 +141,11 @@ void find_contention(WaitGraph& graph) {
 
 }  // namespace
 
-void find_overheads(WaitGraph& graph) {
+void find_overheads(WaitGraph& graph, const Launches& launches) {
   graph.overheads_at.resize(graph.segment.calls.size());
   place_stalls(graph);
   place_tracer_between_calls(graph);
+  place_tracer_in_graph_launches(graph, launches);
   find_contention(graph);
 }
 

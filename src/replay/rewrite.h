@@ -48,7 +48,4 @@ class Rewrite {
   Plan* plan_;
 };
 
-// Takes out what the tracer probably added.
-void remove_tracer(const WaitGraph& graph, Plan& plan);
-
 }  // namespace cuprof::replay

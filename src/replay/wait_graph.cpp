@@ -74,8 +74,10 @@ WaitGraph::WaitGraph(Segment given, const Baselines& usual)
   if (segment.continues) launching.start_ns = kEarliestNs;
   merge_polls(segment.calls, baselines.roles);
   find_paging(*this);
-  find_overheads(*this);
-  link(*this, join_launches(baselines.definitions, baselines.roles, segment.calls, segment.work));
+  const Launches launches =
+      join_launches(baselines.definitions, baselines.roles, segment.calls, segment.work);
+  find_overheads(*this, launches);
+  link(*this, launches);
   calibrate(*this);
   find_trials(*this);
   explain_pauses(*this);

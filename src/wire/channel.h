@@ -16,7 +16,10 @@
 namespace cuprof::wire {
 
 // Raise it with any change to a file below this folder.
-constexpr uint32_t kWireVersion = 11;
+constexpr uint32_t kWireVersion = 12;
+
+// A thread that seems to take longer than this to note a call has lost its CPU meanwhile.
+constexpr int64_t kLongestAfterCallNs = 100'000;
 
 template <size_t Bytes>
 struct FixedText {
@@ -109,7 +112,9 @@ struct Channel {
   std::atomic<int64_t> flushed_ns;  // Work that ended before it has its times in the buffers.
   std::atomic<int64_t> exit_ns;     // When exit() was called, with exit_code.
   std::atomic<int32_t> exit_code;
-  std::atomic<uint32_t> counter_error;  // CUPTI's result, if counters could not be read.
+  std::atomic<uint64_t> timed_calls;     // Those after which we timed ourselves,
+  std::atomic<uint64_t> after_calls_ns;  // and what we took in all.
+  std::atomic<uint32_t> counter_error;   // CUPTI's result, if counters could not be read.
   FixedText<256> counter_detail;
   OtherProfiler refused_profiler;    // CUPTI refused it, and cuprof recorded on.
   OtherProfiler replacing_profiler;  // It took CUPTI over, and cuprof stopped.

@@ -86,6 +86,10 @@ void ProcessDecoder::finish(int64_t end_ns) {
   Output& output = context_.output;
   Process& process = output.definitions().table<Process>().edit(id());
   process.end_ns = output.trace_ns(end_ns);
+  if (const uint64_t calls = context_.channel.timed_calls; calls > 0) {
+    process.after_call_ns = static_cast<int64_t>(
+        std::min<uint64_t>(context_.channel.after_calls_ns / calls, wire::kLongestAfterCallNs));
+  }
   if (const int64_t exit_ns = context_.channel.exit_ns;
       exit_ns != 0 && context_.span.holds(exit_ns)) {
     end_ns = exit_ns;

@@ -21,6 +21,7 @@ struct Process {
   uint32_t cupti_version{};
   StringId cupti_path{};
   int64_t end_ns{};
+  int64_t after_call_ns{};
 
   static constexpr void columns(auto&& visit) {
     visit(Column{1, "pid", "The system's number for it", kJoined}, &Process::pid);
@@ -34,6 +35,9 @@ struct Process {
     visit(Column{7, "cupti_path", "The CUPTI that it loaded", kHidden}, &Process::cupti_path);
     visit(Column{8, "end_ns", "When it was gone, and its memory with it; 0 if unknown", kHidden},
           &Process::end_ns);
+    visit(Column{9, "after_call_ns", "The mean time that cuprof took after a call; 0 if unknown",
+                 kHidden},
+          &Process::after_call_ns);
   }
 };
 

@@ -12,11 +12,15 @@ struct ThreadCalls {
   const CallPlan* plan = nullptr;  // Of the call that it is in.
   uint32_t correlation = 0;
   uint32_t newest_stack = 0;
+  uint32_t untimed_calls = 0;
   uint64_t carried = 0;
   int64_t context_start_ns = 0;
   bool context_created = false;
 };
 constinit thread_local ThreadCalls this_thread;
+
+// A prime, so that no place in a loop is favoured.
+constexpr uint32_t kCallsPerTiming = 31;
 
 // Stored in place of a call's start time if recording was paused when it began.
 constexpr auto kBeganPaused = static_cast<uint64_t>(-1);
@@ -189,7 +193,17 @@ void CallTracer::record(const CallPlan& plan, wire::CallRecord record,
   if (is_new_code || record.stack > this_thread.newest_stack) {
     this_thread.newest_stack = std::max(this_thread.newest_stack, record.stack);
     ring.write(wire::StallRecord{record.end_ns, wire::host_now_ns(), 0, wire::StallCause::kTracer});
+  } else if (++this_thread.untimed_calls == kCallsPerTiming) {
+    this_thread.untimed_calls = 0;
+    count_own_time(wire::host_now_ns() - record.end_ns);
   }
+}
+
+// It depends on the depth of the stack, and on what the program has left in the caches.
+void CallTracer::count_own_time(int64_t ns) {
+  if (ns > wire::kLongestAfterCallNs) return;
+  connection_->channel.after_calls_ns.fetch_add(ns, std::memory_order_relaxed);
+  connection_->channel.timed_calls.fetch_add(1, std::memory_order_relaxed);
 }
 
 void CallTracer::act_on_entry(CallEffect effect) {

@@ -47,6 +47,7 @@ class CallTracer {
   void act_on_entry(CallEffect effect);
   void act_on_exit(CallEffect effect, const CUpti_CallbackData& call);
   void record(const CallPlan& plan, wire::CallRecord record, const CUpti_CallbackData& call);
+  void count_own_time(int64_t ns);
   bool is_first_launch(const void* code);
 
   const Cupti* cupti_;
