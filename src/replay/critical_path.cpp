@@ -34,13 +34,13 @@ class Path {
   }
 
  private:
-  void back_to(int64_t time_ns, Part part) {
+  void back_to(int64_t time_ns, Part part, bool gpu_may_run = false) {
     time_ns = std::clamp(time_ns, graph_.time.start_ns, now_ns_);
     // These parts are read as an idle GPU.
     const bool is_idle = part == Part::kHostCode || part == Part::kLaunching ||
                          part == Part::kBetweenWork || part == Part::kWakeUps ||
                          part == Part::kQueued;
-    const int64_t busy_ns = is_idle ? busy_back_to(time_ns) : 0;
+    const int64_t busy_ns = is_idle || gpu_may_run ? busy_back_to(time_ns) : 0;
     parts_[raw(Part::kOtherGpuWork)] += busy_ns;
     parts_[raw(part)] += now_ns_ - time_ns - busy_ns;
     now_ns_ = time_ns;
@@ -123,7 +123,9 @@ class Path {
     const Overheads& overheads = graph_.overheads_of(call);
     back_by(overheads.startup_ns, call.start_ns, Part::kContextCreation);
     const int64_t with_tracer_ns = now_ns_;
-    back_by(overheads.tracer_ns, call.start_ns, Part::kTracer);
+    // A graph's first nodes run while the tracer still prepares the later ones.
+    back_to(std::max(now_ns_ - overheads.tracer_ns, call.start_ns), Part::kTracer,
+            call.role == CallRole::kGraphLaunch);
     call.critical_ns = std::max<int64_t>(0, call.critical_ns - (with_tracer_ns - now_ns_));
     back_by(overheads.load_ns, call.start_ns, Part::kLoading);
     back_by(overheads.contended_ns, call.start_ns, Part::kContention);

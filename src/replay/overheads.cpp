@@ -83,8 +83,11 @@ void place_tracer_in_graph_launches(WaitGraph& graph, const Launches& launches) 
     const int64_t untraced_ns = assumed::kGraphLaunchNs +
                                 (branches ? std::ssize(nodes) * assumed::kBranchedGraphNodeNs : 0);
     const Overheads& known = graph.overheads[graph.overheads_at[index]];
+    // One that outlasts its graph has waited for it, as for a copy to pageable memory.
+    const bool waits = call.end_ns() >= work[nodes.back()].end_ns();
+    const int64_t launching_ns = waits ? work[nodes[0]].start_ns - call.start_ns : call.duration_ns;
     const int64_t excess_ns =
-        call.duration_ns - untraced_ns - known.startup_ns - known.tracer_ns - known.load_ns;
+        launching_ns - untraced_ns - known.startup_ns - known.tracer_ns - known.load_ns;
     if (excess_ns <= 0) continue;
     edit_overheads(graph, index).tracer_ns +=
         std::min(excess_ns, std::ssize(nodes) * assumed::kMostTracerPerNodeNs);

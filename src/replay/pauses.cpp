@@ -35,6 +35,21 @@ void take_out_preemption(HostPause& pause, int64_t preempted_ns) {
   }
 }
 
+KnownActivity what_sample_shows(const WaitGraph& graph, const HostPause& pause,
+                                const HostSample& sample) {
+  const std::span<const KnownSpan> around =
+      graph.segment.spans.of(pause.thread, {sample.time_ns, sample.time_ns + 1});
+  if (!around.empty()) return around[0].known;
+  if (sample.known.activity != HostActivity::kOwnCode) return sample.known;
+  // The instruction that makes a call may spend time before it, as in choosing a kernel.
+  if (pause.leads_to_trial == sample.stack && sample.stack != StackId::kNone)
+    return {HostActivity::kAutotuning};
+  const bool dispatches = length_of(pause.time) < assumed::kLongestDispatchNs &&
+                          (graph.baselines.samples.meaning_of(sample.stack).in_framework ||
+                           graph.calling_stacks.contains(sample.stack));
+  return {dispatches ? HostActivity::kDispatch : HostActivity::kOwnCode};
+}
+
 class PauseExplainer {
  public:
   explicit PauseExplainer(WaitGraph& graph) : graph_(graph), usual_(graph.baselines) {}
@@ -106,7 +121,7 @@ class PauseExplainer {
       if (!graph_.segment.spans.of(pause.thread, {time_ns, time_ns + 1}).empty()) continue;
       const int64_t stands_for_ns =
           at + 1 < samples.size() ? samples[at + 1].time_ns - time_ns : assumed::kSamplePeriodNs;
-      votes.at(raw(graph_.activity_in(pause, samples[at]).activity)) +=
+      votes.at(raw(what_sample_shows(graph_, pause, samples[at]).activity)) +=
           static_cast<double>(stands_for_ns);
     }
     return votes;
@@ -173,8 +188,12 @@ class PauseExplainer {
     }
     const auto length_ns = static_cast<double>(length_of(pause.time));
     Shares rest = shares_of_rest(index, own_votes);
-    if (pause.leads_to_graph)
-      rest[raw(HostActivity::kOwnCode)] += std::exchange(rest[raw(HostActivity::kDispatch)], 0);
+    if (double& dispatch = rest[raw(HostActivity::kDispatch)];
+        pause.leads_to_graph && dispatch > 0) {
+      double& own = rest[raw(HostActivity::kOwnCode)];
+      own += dispatch;
+      pause.graph_dispatch = static_cast<float>(std::exchange(dispatch, 0) / own);
+    }
     const double each = (length_ns - sum_of(times)) / sum_of(rest);
     const int64_t own_ns =
         std::max<int64_t>(0, graph_.host_gap_ns(index) - graph_.paging_ns(index));
@@ -195,18 +214,10 @@ class PauseExplainer {
 }  // namespace
 
 KnownActivity WaitGraph::activity_in(const HostPause& pause, const HostSample& sample) const {
-  const std::span<const KnownSpan> around =
-      segment.spans.of(pause.thread, {sample.time_ns, sample.time_ns + 1});
-  if (!around.empty()) return around[0].known;
-  if (sample.known.activity != HostActivity::kOwnCode) return sample.known;
-  // The instruction that makes a call may spend time before it, as in choosing a kernel.
-  if (pause.leads_to_trial == sample.stack && sample.stack != StackId::kNone)
-    return {HostActivity::kAutotuning};
-  const bool dispatches = !pause.leads_to_graph &&
-                          length_of(pause.time) < assumed::kLongestDispatchNs &&
-                          (baselines.samples.meaning_of(sample.stack).in_framework ||
-                           calling_stacks.contains(sample.stack));
-  return {dispatches ? HostActivity::kDispatch : HostActivity::kOwnCode};
+  const KnownActivity known = what_sample_shows(*this, pause, sample);
+  return pause.leads_to_graph && known.activity == HostActivity::kDispatch
+             ? KnownActivity{HostActivity::kOwnCode}
+             : known;
 }
 
 void explain_pauses(WaitGraph& graph) { PauseExplainer(graph).explain_all(); }

@@ -23,7 +23,8 @@ int64_t cuptis_part_ns(const WaitGraph& graph, const Node& call) {
 int64_t recorders_part_ns(const WaitGraph& graph, const Node& call) {
   if (call.previous == kNoNode || !graph.nodes[call.previous].call) return 0;
   const Definitions& all = graph.baselines.definitions;
-  return std::max<int64_t>(0, all[all[call.call->thread].process].after_call_ns);
+  return std::clamp<int64_t>(all[all[call.call->thread].process].after_call_ns, 0,
+                             assumed::kDispatchNs);
 }
 
 void remove_from_call(const WaitGraph& graph, NodeIndex index, int64_t paging_ns,

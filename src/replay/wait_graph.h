@@ -61,6 +61,7 @@ struct HostPause {
   uint32_t supply = 0;       // Into WaitGraph::supplies, if it was seen to wait for another.
   StackId leads_to_trial{};  // The stack of the call after it, if that is an autotuner's.
   bool leads_to_graph{};     // So it is no dispatch that a graph would do away with.
+  float graph_dispatch{};    // The share of its kOwnCode that would otherwise be kDispatch.
   std::array<int64_t, kHostActivities> ns{};  // They add up to host_gap_ns(), less page faults.
 
   [[nodiscard]] int64_t operator[](HostActivity activity) const { return ns.at(raw(activity)); }

@@ -343,6 +343,7 @@ TEST_F(HostCauses, dispatch_before_a_graph_is_host_work_since_no_graph_would_rem
     p.call("cuStreamSynchronize", 215);
   }
   EXPECT_NEAR(share("host-work"), 0.78, 0.02);
+  EXPECT_THAT(finding("host-work").fix, HasSubstr("more to do"));
   EXPECT_EQ(share("launch-bound"), 0);
 }
 

@@ -148,7 +148,9 @@ void Notes::finish(const causes::Program& program, const Phases& phases,
                    Diagnosis& diagnosis) const {
   const auto add = [&](std::string_view kind, const Evidence& evidence, int64_t one_in,
                        const std::string& text) {
-    if (evidence.count == 0 || evidence.elapsed_ns < diagnosis.steady_ns / one_in) return;
+    // The evidence is of the traced run.
+    if (evidence.count == 0 || evidence.elapsed_ns < diagnosis.phases[Phase::kSteady] / one_in)
+      return;
     diagnosis.notes.push_back(
         {std::string(kind), fmt::format("{} See event {}.", text, raw(evidence.event)),
          kind == "gpu-saturated" || kind == "other-carveout" || kind == "no-tensor-cores" ||

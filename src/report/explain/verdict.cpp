@@ -219,7 +219,7 @@ std::string_view meaning_of_part(std::string_view part) {
       {"lock-contention", "behind another thread in the driver"},
       {"other-gpu-work", "the GPU is busy, but not with what is waited for next"},
       {"queued", "launched, but not started by the GPU"},
-      {"tracer", "what the profiler itself took"},
+      {"tracer", "the profiler's pauses, also in graph launches"},
   });
   const auto found = std::ranges::find(kMeanings, part, &decltype(kMeanings)::value_type::first);
   return found == kMeanings.end() ? "" : found->second;

@@ -159,6 +159,13 @@ void list_pause_causes(std::vector<CatalogueEntry>& all) {
                        "function. Otherwise make that code cheaper, or run it less often."}},
         {.variant = "stream",
          .title = "A stream runs dry while the CPU works, though others keep the GPU busy"},
+        {.variant = "dispatch",
+         .title = "The GPU runs dry while the framework prepares each graph's launch",
+         .assumption = "this time can be spread over much more work",
+         .fixes =
+             {.any = "Give each launch more to do: a larger batch, or several steps in one graph.",
+              .jax = "Give each jitted call more to do: a larger batch, or several steps in "
+                     "one jax.lax.scan."}},
         {.variant = "sleeping",
          .title = "The GPU runs dry while the program sleeps",
          .assumption = "the sleep can go",

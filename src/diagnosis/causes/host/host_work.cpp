@@ -19,6 +19,8 @@ class HostWork final : public PauseCause {
       found.variant = "sleeping";
     } else if (is_mostly(HostActivity::kBlocked)) {
       found.variant = "blocked";
+    } else if (is_mostly_graph_dispatch()) {
+      found.variant = "dispatch";
     } else if (evidence.total_ns > 2 * program.gpu_idle_ns) {
       found.variant = "stream";
     }

@@ -50,6 +50,8 @@ void PauseCause::tally(const WaitGraph& graph, NodeIndex index) {
   longest_ns_ = std::max(longest_ns_, part_ns(pause));
   for (const HostActivity activity : activities_)
     by_activity_.at(raw(activity)) += dry * static_cast<double>(pause[activity]);
+  graph_dispatch_ns_ +=
+      dry * double{pause.graph_dispatch} * static_cast<double>(pause[HostActivity::kOwnCode]);
   for (const KnownSpan& span : graph.segment.spans.of(pause.thread, pause.time)) {
     if (covers(span.known.activity))
       details_[span.known.detail] +=
@@ -136,6 +138,10 @@ std::string_view PauseCause::main_detail() const {
 
 bool PauseCause::is_mostly(HostActivity activity) const {
   return 2 * by_activity_.at(raw(activity)) > std::reduce(by_activity_.begin(), by_activity_.end());
+}
+
+bool PauseCause::is_mostly_graph_dispatch() const {
+  return 2 * graph_dispatch_ns_ > std::reduce(by_activity_.begin(), by_activity_.end());
 }
 
 bool PauseCause::is_in_supplier() const {

@@ -26,6 +26,7 @@ class PauseCause : public Cause {
   // The detail, such as a file's name, that most of the time has; "" if none.
   [[nodiscard]] std::string_view main_detail() const;
   [[nodiscard]] bool is_mostly(HostActivity activity) const;
+  [[nodiscard]] bool is_mostly_graph_dispatch() const;
   // Most of its time is that of a thread or child which was waited for.
   [[nodiscard]] bool is_in_supplier() const;
   // Adds the facts `thread_id` or `process_id`, and `waits_at`, and makes the sites those of the
@@ -44,6 +45,7 @@ class PauseCause : public Cause {
   uint64_t pauses_ = 0;
   int64_t longest_ns_ = 0;
   double in_suppliers_ns_ = 0;
+  double graph_dispatch_ns_ = 0;
   std::array<double, kHostActivities> by_activity_{};
   std::map<std::string_view, double> details_;
   std::map<ThreadId, double> peers_;

@@ -15,9 +15,11 @@ namespace {
 const Cupti* chosen_cupti;
 
 std::atomic<pthread_t> unsubscriber;
+std::atomic<void*> original_free;
 
 void free_unless_unsubscribing(void* block) noexcept {
-  if (!pthread_equal(pthread_self(), unsubscriber)) return std::free(block);
+  if (!pthread_equal(pthread_self(), unsubscriber))
+    return reinterpret_cast<void (*)(void*)>(original_free.load())(block);
   // They stay reachable, so that a leak checker in the program has nothing to report.
   guarded([&] {
     static auto& kept = *new std::vector<void*>;
@@ -67,11 +69,17 @@ std::optional<Subscription> subscribe_to_cupti(Connection& connection,
 // CUPTI 13.0 frees the subscriber and its tables at once, although other threads read them without
 // a lock, before and after each callback. Nothing tells when the last has left, so they must stay.
 void unsubscribe_from_cupti(const Subscription& subscription) {
-  const auto* in_cupti = reinterpret_cast<const void*>(subscription.cupti.unsubscribe);
+  if (!original_free) {
+    const auto* in_cupti = reinterpret_cast<const void*>(subscription.cupti.unsubscribe);
+    auto* replacement = reinterpret_cast<void*>(free_unless_unsubscribing);
+    // What the slot holds, or would if it were bound already.
+    original_free = reinterpret_cast<void*>(std::free);
+    interpose_import(in_cupti, "free", replacement, original_free);
+    bind_import(in_cupti, "free", replacement);
+  }
   unsubscriber = pthread_self();
-  bind_import(in_cupti, "free", reinterpret_cast<void*>(free_unless_unsubscribing));
   subscription.cupti.unsubscribe(subscription.handle);
-  bind_import(in_cupti, "free", reinterpret_cast<void*>(std::free));
+  unsubscriber = pthread_t{};
 }
 
 }  // namespace cuprof::inject

@@ -25,6 +25,7 @@ struct Tracer : Producers {
 
   int64_t driver_start_ns = 0;
   const pid_t pid = getpid();
+  std::atomic<bool> has_given_way = false;
 };
 
 std::atomic<Tracer*> newest_tracer;
@@ -172,6 +173,9 @@ void give_way() {
   gate.tick(wire::host_now_ns());
   gate.let_go();  // A later switch would take the other profiler's records away.
   if (current_tracer()) tracer->control.finish(End::kOtherProfiler);
+  // It would be handed any buffer of ours that is left, and free it.
+  if (!tracer->has_given_way.exchange(true))
+    tracer->cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 // False while a detach still needs its callbacks. `switching` must be held.

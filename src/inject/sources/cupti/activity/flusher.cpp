@@ -18,6 +18,7 @@ using std::chrono::nanoseconds;
 constexpr nanoseconds kExitGrace = milliseconds(200);
 constexpr nanoseconds kDetachGrace = milliseconds(2000);  // Only cuprof waits for this.
 constexpr nanoseconds kPause = milliseconds(10);          // A few of the scheduler's time slices.
+constexpr int kMostPauses = 5;
 // Flushes grow long beside a kernel that does not end, so the period grows with them. It is capped,
 // because a flush also seems long if the process was stopped during it.
 constexpr int64_t kPeriodPerFlush = 4;
@@ -71,19 +72,23 @@ void Flusher::finish(End end) {
   }
   const bool program_runs_on = end == End::kDetach || end == End::kOtherProfiler;
   if (program_runs_on) buffers_->retire();
-  const bool is_held = program_runs_on || !channel.readable_in_place ? buffers_->any_lent()
-                                                                     : buffers_->any_unfinished();
+  const auto is_held = [&] {
+    return program_runs_on || !channel.readable_in_place ? buffers_->any_lent()
+                                                         : buffers_->any_unfinished();
+  };
+  bool is_safe = false;
+  for (int tries = 0; tries < kMostPauses && !is_safe && is_held(); ++tries)
+    is_safe = do_records_pause();
   // This gives up on what still runs, and times the finished work that shares a buffer with it.
-  // Another profiler would free the buffers that are left, so for it they are taken in any case.
-  if (is_held && (records_have_paused() || end == End::kOtherProfiler))
-    flush_cupti(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  if (is_safe && is_held()) flush_cupti(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 // In CUPTI 13.0 a thread finds its record's place only after it has let go of the buffers' lock. A
 // forced flush in between frees what it reads, so none may come while threads make records.
-bool Flusher::records_have_paused() {
+bool Flusher::do_records_pause() {
   const uint64_t before = buffers_->progress();
   std::this_thread::sleep_for(kPause);
+  flush_cupti(0);
   buffers_->publish_new_names();
   return buffers_->progress() == before;
 }

@@ -33,7 +33,7 @@ class Flusher final : public Producer {
 
  private:
   void flush_cupti(uint32_t flags);
-  bool records_have_paused();
+  bool do_records_pause();
 
   Connection* connection_;
   const Cupti* cupti_;
