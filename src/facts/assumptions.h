@@ -271,6 +271,10 @@ constexpr double kNhwcMaxPoolBackwardFactor = 0.7;
 constexpr double kNhwcDepthwiseFactor = 0.2;
 constexpr double kNhwcWideFp32DepthwiseFactor = 2;
 
+// PyTorch copies a group norm's input to NCHW, and the next convolution copies its output back.
+// Each copy takes at least as long as the norm's own pass over the elements.
+constexpr double kNhwcGroupNormFactor = 3;
+
 // A program that ends in an error, after less than this share of its launches since it ran out of
 // memory, did not survive that. A convention.
 constexpr double kCleanUpShare = 0.01;

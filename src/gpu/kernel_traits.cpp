@@ -135,6 +135,7 @@ NchwLayer nchw_layer_of(const PlainName& name) {
   if (name.has({"bn_fw_tr_1c11", "bn_bw_1c11", "batch_norm_collect_statistics_kernel",
                 "batch_norm_backward_kernel"}))
     return kBatchNorm;
+  if (name.has({"groupnormkernelimpl", "groupnormbackwardkernelimpl"})) return kGroupNorm;
   if (name.has({"upsample_bilinear2d_out_frame"})) return kBilinear;
   if (name.has({"upsample_bilinear2d_backward_out_frame"})) return kBilinearBackward;
   if (name.has({"upsample_nearest2d_out_frame", "upsample_nearest2d_backward_out_frame"}))

@@ -39,10 +39,11 @@ enum class KernelMaker : uint8_t {
   kXla,
 };
 
-// A layer's kernel for NCHW, in whose place a very different one runs for NHWC.
+// A layer's kernel for NCHW, whose time with NHWC is very different.
 enum class NchwLayer : uint8_t {
   kNone,
   kBatchNorm,         // A block for each channel.
+  kGroupNorm,         // Its pass over the elements. There is none for NHWC.
   kBilinear,          // A thread for each pixel, which loops over the images and channels.
   kBilinearBackward,  // A thread for each element, whose atomics meet those of its neighbours.
   kNearest,

@@ -295,6 +295,13 @@ TEST(LayoutConversion, counts_layers_that_get_slower_too) {
   EXPECT_NEAR(layer_saves_us(kBilinear, 72), -1000, 5);
 }
 
+TEST(LayoutConversion, is_no_finding_where_group_norms_would_copy_more_than_it_saves) {
+  constexpr auto kNorm =
+      "void at::native::elementwise_kernel<128, 2, "
+      "gpu_kernel_impl_nocast<GroupNormKernelImplInternal<float>>>()";
+  EXPECT_EQ(layer_saves_us(kNorm, 1000), -2000);
+}
+
 TEST(LayoutConversion, leaves_a_network_alone_whose_convolutions_convert_nothing) {
   const Diagnosis result = train([](Timeline& p) {
     p.launch(kConvolution, 1000);

@@ -38,6 +38,8 @@ double nhwc_ns(const KernelRun& kernel, bool any_filter_is_wide) {
       break;
     case NchwLayer::kBatchNorm:
       return kernel.ns * std::min(1.0, blocks / (sms * assumed::kBatchNormBlocksPerSm));
+    case NchwLayer::kGroupNorm:
+      return kernel.ns * assumed::kNhwcGroupNormFactor;
     case NchwLayer::kBilinear:
       return kernel.ns * blocks / sms / std::ceil(blocks / sms) * assumed::kNhwcBilinearSlowdown;
     case NchwLayer::kBilinearBackward:
