@@ -8,8 +8,8 @@ from transformers import LlamaConfig, LlamaForCausalLM
 from turns import take_turns
 
 
-@torch.no_grad()
 def main() -> None:
+    torch.set_grad_enabled(False)
     as_graph = sys.argv.pop(1) == "graph"
     torch.set_num_threads(1)
     config = LlamaConfig(hidden_size=1024, intermediate_size=4096, num_hidden_layers=12)

@@ -17,14 +17,16 @@ const Cupti* chosen_cupti;
 std::atomic<pthread_t> unsubscriber;
 std::atomic<void*> original_free;
 
+// It stays reachable, so that a leak checker in the program has nothing to report.
+void keep(void* block) {
+  static auto& kept = *new std::vector<void*>;
+  kept.push_back(block);
+}
+
 void free_unless_unsubscribing(void* block) noexcept {
   if (!pthread_equal(pthread_self(), unsubscriber))
     return reinterpret_cast<void (*)(void*)>(original_free.load())(block);
-  // They stay reachable, so that a leak checker in the program has nothing to report.
-  guarded([&] {
-    static auto& kept = *new std::vector<void*>;
-    kept.push_back(block);
-  });
+  guarded([&] { keep(block); });
 }
 
 CUptiResult subscribe_by_name(const Cupti& cupti, Connection& connection,
