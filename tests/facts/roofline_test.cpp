@@ -82,32 +82,22 @@ TEST(OperatorModel, counts_two_flops_for_each_multiply_and_add) {
   EXPECT_EQ(flops("aten::mm", "[]"), -1);
 }
 
-TEST(OperatorModel, takes_a_convolutions_stride_from_the_operator_after_it) {
-  TraceBuilder t;
-  Range& range = t.range("aten::convolution", 0, 10);
-  range.shapes = t.text("[[2, 8, 10, 10], [16, 8, 3, 3], []]");
-  const Range convolution = range;
-  t.range("aten::relu", 10, 20).shapes = t.text("[[2, 16, 5, 5]]");
-  const std::unique_ptr<Trace> trace = t.build();
-  OperatorWorks works(*trace);
-  const OperatorWork* work = works.of(convolution);
-  ASSERT_NE(work, nullptr);
-  EXPECT_EQ(work->flops, 2 * 2 * 16 * 5 * 5 * 8 * 3 * 3);
-}
-
-TEST(OperatorModel, takes_it_from_the_gradient_if_the_output_goes_into_a_list) {
-  TraceBuilder t;
-  Range& range = t.range("aten::convolution", 0, 10);
-  range.shapes = t.text("[[2, 8, 10, 10], [16, 8, 3, 3], []]");
-  const Range convolution = range;
-  t.range("aten::cat", 10, 20).shapes = t.text("[[], []]");
-  t.range("aten::convolution_backward", 30, 40).shapes =
-      t.text("[[2, 16, 5, 5], [2, 8, 10, 10], [16, 8, 3, 3]]");
-  const std::unique_ptr<Trace> trace = t.build();
-  OperatorWorks works(*trace);
-  const OperatorWork* work = works.of(convolution);
-  ASSERT_NE(work, nullptr);
-  EXPECT_EQ(work->flops, 2 * 2 * 16 * 5 * 5 * 8 * 3 * 3);
+TEST(OperatorModel, takes_a_convolutions_stride_from_the_next_operator_or_from_its_gradient) {
+  const auto flops_before = [](std::string_view name, std::string_view shapes) {
+    TraceBuilder t;
+    Range& range = t.range("aten::convolution", 0, 10);
+    range.shapes = t.text("[[2, 8, 10, 10], [16, 8, 3, 3], []]");
+    const Range convolution = range;
+    t.range(name, 10, 20).shapes = t.text(shapes);
+    t.range("aten::convolution_backward", 30, 40).shapes =
+        t.text("[[2, 16, 4, 4], [2, 8, 10, 10], [16, 8, 3, 3]]");
+    const std::unique_ptr<Trace> trace = t.build();
+    OperatorWorks works(*trace);
+    const OperatorWork* work = works.of(convolution);
+    return work ? work->flops : -1;
+  };
+  EXPECT_EQ(flops_before("aten::relu", "[[2, 16, 5, 5]]"), 2 * 2 * 16 * 5 * 5 * 8 * 3 * 3);
+  EXPECT_EQ(flops_before("aten::cat", "[[], []]"), 2 * 2 * 16 * 4 * 4 * 8 * 3 * 3);
 }
 
 }  // namespace
