@@ -10,6 +10,7 @@ import importlib.util
 import os
 import sys
 import warnings
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
@@ -29,6 +30,36 @@ def keep_the_profiler_for_good(torch: Any, span: Any) -> None:
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(never))
 
 
+class InstanceNames:
+    """Each module's name in its model, as `blocks.3.mlp`. Later models of a class are `#2` on."""
+
+    def __init__(self) -> None:
+        self.known: dict[int, tuple[weakref.ref[Any], str]] = {}  # A module need not be hashable.
+        self.models: dict[type, int] = {}
+
+    def of(self, module: Any) -> str:
+        known, name = self.known.get(id(module), (None, ""))
+        if known and known() is module:
+            return name
+        with contextlib.suppress(Exception):  # The program may have redefined these methods.
+            # One without parameters, such as a loss, may be made anew in each step.
+            if next(module.parameters(), None) is not None:
+                return self.add_model(module)
+        return ""
+
+    def add_model(self, model: Any) -> str:
+        number = self.models[type(model)] = self.models.get(type(model), 0) + 1
+        own = f"#{number}" if number > 1 else ""
+        self.known[id(model)] = (weakref.ref(model), own)
+        for name, module in model.named_modules():
+            if module is not model:
+                self.known[id(module)] = (
+                    weakref.ref(module),
+                    name.encode(errors="replace").decode(),
+                )
+        return own
+
+
 class Annotations:
     """Gives each module a range, and switches those and the operators' off after some steps.
 
@@ -44,6 +75,7 @@ class Annotations:
         self.own_thread = self.thread_id()  # PyTorch profiles only this one, and autograd's.
         self.open: dict[int, list[object]] = {}  # The modules that each thread is in.
         self.hooks: list[Any] = []
+        self.names = InstanceNames()
         self.seen: set[int] = set()
         self.newest = self.calls = 0
         self.is_on = self.has_trained = False
@@ -76,7 +108,8 @@ class Annotations:
     def enter(self, module: object, *_: object) -> None:
         if not self.torch.compiler.is_compiling() and self.is_on:
             self.open.setdefault(self.thread_id(), []).append(module)
-            self.torch.cuda.nvtx.range_push(f"nn.Module: {type(module).__name__}")
+            text, instance = f"nn.Module: {type(module).__name__}", self.names.of(module)
+            self.torch.cuda.nvtx.range_push(f"{text}, instance = {instance}" if instance else text)
 
     def leave(self, module: Any, *_: object) -> None:
         if self.torch.compiler.is_compiling():

@@ -1,9 +1,13 @@
 #include "diagnosis/why.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/units.h"
 #include "diagnosis/evidence.h"
+#include "facts/call_context.h"
+#include "facts/captured_ranges.h"
+#include "facts/twin_calls.h"
 #include "gpu/kernel_name.h"
 #include "gpu/occupancy.h"
 #include "trace/event_names.h"
@@ -189,6 +193,60 @@ Interval surroundings_of(const Trace& trace, const Event& event) {
   return around;
 }
 
+// The call that the program wrote for it, which for a graph's work is the captured one.
+std::optional<Call> written_call(const Trace& trace, const WaitGraph& graph, const Node& node) {
+  if (node.work && node.work->graph_node != GraphNodeId::kNone) {
+    const CapturedCalls captured(trace);
+    if (const Call* call = captured.of(node.work->graph_node)) return *call;
+  }
+  const Call* call =
+      node.work && node.previous != kNoNode ? graph.nodes[node.previous].call : node.call;
+  return call ? std::optional(*call) : std::nullopt;
+}
+
+// After the steps that have operators, it is that of the call's twin.
+CallContext model_context_of(const Trace& trace, const Call& call) {
+  TwinCalls twins(trace);
+  const Twin* twin = twins.of(call);
+  const Call& model = twin && twin->has_same_shapes ? twins.models()[twin->model] : call;
+  CallContext context = context_of(trace, model, surroundings_of(trace, model).start_ns);
+  if (context.stack == model.stack) context.stack = call.stack;
+  return context;
+}
+
+void describe_captured_ranges(const Trace& trace, const Work& work, Why& why) {
+  if (work.graph_node == GraphNodeId::kNone) return;
+  const Definitions& all = trace.definitions();
+  const CapturedRanges captured(trace, [&](const Range& range) {
+    return range.kind != RangeKind::kOperator && module_in_range(all[range.name]).empty();
+  });
+  std::vector<std::string_view> names;
+  for (const StringId name : captured.of(work.graph_node)) names.push_back(all[name]);
+  if (!names.empty())
+    why.remarks.push_back(fmt::format("It was captured in the range {}.", fmt::join(names, " > ")));
+}
+
+void describe_origin(const Trace& trace, const WaitGraph& graph, const Node& node, Why& why) {
+  Instance origin = instance_of(graph, node, 1);
+  if (node.work) describe_captured_ranges(trace, *node.work, why);
+  if (const std::optional<Call> call = written_call(trace, graph, node)) {
+    const auto [pass, stack, modules, operation] = model_context_of(trace, *call);
+    origin.stack = call->stack;
+    if (pass == Pass::kBackward && stack != call->stack) {
+      origin.stack = stack;
+      why.remarks.emplace_back("It runs in the backward pass, for that line's gradient.");
+    }
+    if (!operation.empty()) why.remarks.push_back(fmt::format("It is part of {}.", operation));
+    if (!modules.empty())
+      why.remarks.push_back(fmt::format("Its module is {}.", fmt::join(modules, " > ")));
+  }
+  why.stack = frames_of(trace.definitions(), origin.stack);
+  const FoundSites found = sites_of_calls(trace, {&origin, 1});
+  for (const Site& site : found.sites) why.site = site;
+  for (const std::string& variable : found.variables)
+    why.remarks.push_back("The directive copies " + variable + " there.");
+}
+
 }  // namespace
 
 Why explain_event(const Trace& trace, EventId id) {
@@ -208,13 +266,8 @@ Why explain_event(const Trace& trace, EventId id) {
     const WaitGraph graph(std::move(segment), baselines);
     for (const Node& node : graph.nodes) {
       if (!(node.call && node.call->id == id) && !(node.work && node.work->id == id)) continue;
+      describe_origin(trace, graph, node, why);
       (node.call ? explain_call : explain_work)(graph, node, why);
-      const Instance origin = instance_of(graph, node, 1);
-      why.stack = frames_of(trace.definitions(), origin.stack);
-      const FoundSites found = sites_of_calls(trace, {&origin, 1});
-      for (const Site& site : found.sites) why.site = site;
-      for (const std::string& variable : found.variables)
-        why.remarks.push_back("The directive copies " + variable + " there.");
     }
   });
   if (why.parts.empty())

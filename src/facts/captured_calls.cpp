@@ -10,7 +10,11 @@
 namespace cuprof {
 namespace {
 
-using Capture = std::vector<Call>;
+struct Capture {
+  int64_t start_ns{};
+  ThreadId thread{};
+  std::vector<Call> calls{};
+};
 
 GraphNodeKind node_kind_of(CallRole role) {
   return role == CallRole::kLaunch   ? GraphNodeKind::kKernel
@@ -22,9 +26,9 @@ GraphNodeKind node_kind_of(CallRole role) {
 // One process's instantiations in order, each with its capture, or an empty one if that is unsure.
 class Instantiations {
  public:
-  void add_step(GraphStep step, ThreadId thread) {
+  void add_step(GraphStep step, ThreadId thread, int64_t time_ns) {
     if (step == GraphStep::kBeginsCapture) {
-      open_[thread].clear();
+      open_[thread] = {time_ns, thread};
     } else if (step == GraphStep::kEndsCapture) {
       auto capture = open_.extract(thread);
       const auto [ended, is_only_one] = ended_.try_emplace(thread);
@@ -39,7 +43,7 @@ class Instantiations {
   // Another thread may add to a capture, as that of a backward pass does.
   void add_captured(const Call& call) {
     const auto capture = open_.size() == 1 ? open_.begin() : open_.find(call.thread);
-    if (capture != open_.end()) capture->second.push_back(call);
+    if (capture != open_.end()) capture->second.calls.push_back(call);
   }
 
   std::vector<Capture> all;
@@ -77,7 +81,8 @@ CapturedCalls::CapturedCalls(const Trace& trace) {
     const CallRole role = roles[call.name];
     if (call.result != 0) return;
     if (role == CallRole::kGraphBuild) {
-      processes[all[call.thread].process].add_step(graph_step_of(all[call.name]), call.thread);
+      processes[all[call.thread].process].add_step(graph_step_of(all[call.name]), call.thread,
+                                                   call.start_ns);
     } else if (call.captured && node_kind_of(role) != GraphNodeKind::kOther) {
       processes[all[call.thread].process].add_captured(call);
     }
@@ -86,12 +91,13 @@ CapturedCalls::CapturedCalls(const Trace& trace) {
     const std::vector<Capture>& captures = processes[process].all;
     if (captures.size() != graphs.size()) continue;
     for (auto capture = captures.begin(); const auto& [number, nodes] : graphs) {
-      const Capture& calls = *capture++;
+      const auto& [start_ns, thread, calls] = *capture++;
       const auto fits = [&](const auto& node, const Call& call) {
         return all[node.second].kind == node_kind_of(roles[call.name]);
       };
       if (!std::ranges::equal(nodes, calls, fits)) continue;
-      for (auto call = calls.begin(); const auto& node : nodes) calls_[node.second] = *call++;
+      for (auto call = calls.begin(); const auto& node : nodes)
+        calls_[node.second] = {*call++, start_ns, thread};
     }
   }
 }

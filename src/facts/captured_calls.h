@@ -14,6 +14,12 @@ namespace cuprof {
 
 class CapturedCalls {
  public:
+  struct Node {
+    Call call;
+    int64_t capture_start_ns{};
+    ThreadId capturing_thread{};
+  };
+
   CapturedCalls() = default;
   // Takes a walk over the calls, if the trace has graphs.
   explicit CapturedCalls(const Trace& trace);
@@ -22,13 +28,13 @@ class CapturedCalls {
   [[nodiscard]] const Call* of(GraphNodeId node) const {
     if (node == GraphNodeId::kNone) return nullptr;
     const auto found = calls_.find(node);
-    return found == calls_.end() ? nullptr : &found->second;
+    return found == calls_.end() ? nullptr : &found->second.call;
   }
 
-  [[nodiscard]] const std::unordered_map<GraphNodeId, Call>& all() const { return calls_; }
+  [[nodiscard]] const std::unordered_map<GraphNodeId, Node>& all() const { return calls_; }
 
  private:
-  std::unordered_map<GraphNodeId, Call> calls_;
+  std::unordered_map<GraphNodeId, Node> calls_;
 };
 
 }  // namespace cuprof

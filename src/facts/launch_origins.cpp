@@ -1,5 +1,7 @@
 #include "facts/launch_origins.h"
 
+#include <fmt/format.h>
+
 #include "gpu/autograd_sequence.h"
 #include "trace/sites.h"
 
@@ -8,6 +10,20 @@ namespace {
 
 // Inference never rewinds the tape.
 constexpr size_t kMostOperators = size_t{1} << 18U;
+
+std::string instance_in(std::string_view payload) {
+  for (const PayloadValue& value : payload_values(payload))
+    if (value.name == kModuleInstance) return payload_text(value);
+  return "";
+}
+
+std::string name_instance(std::string_view type, std::string_view instance,
+                          const std::string& outer) {
+  if (instance.starts_with(outer + ".")) instance.remove_prefix(outer.size() + 1);
+  if (instance.empty()) return std::string(type);
+  return instance.starts_with('#') ? fmt::format("{} {}", type, instance)
+                                   : fmt::format("{} ({})", instance, type);
+}
 
 }  // namespace
 
@@ -91,7 +107,8 @@ void LaunchOrigins::add(const Range& range) {
     enter_node(range, meaning, inside);
   } else if (meaning.is_module) {
     origin.module = range.name;
-    const auto [path, is_new] = path_numbers_.try_emplace({origin.path, range.name}, paths_.size());
+    const auto [path, is_new] = path_numbers_.try_emplace(
+        {origin.path, range.name, instance_in(range.payload)}, paths_.size());
     if (is_new) paths_.push_back(path->first);
     origin.path = path->second;
     origin.stack = StackId::kNone;
@@ -120,11 +137,14 @@ void LaunchOrigins::add(const Range& range) {
   open_.add(range, std::move(inside));
 }
 
-std::vector<std::string_view> LaunchOrigins::path_of(uint32_t path) const {
+std::vector<std::string> LaunchOrigins::path_of(uint32_t path) const {
   constexpr size_t kDeepest = 64;
-  std::vector<std::string_view> names;
-  for (; path != 0 && names.size() < kDeepest; path = paths_[path].first)
-    names.push_back(module_in_range((*all_)[paths_[path].second]));
+  std::vector<std::string> names;
+  for (; path != 0 && names.size() < kDeepest; path = paths_[path].outer) {
+    const auto& [outer, module, instance] = paths_[path];
+    names.push_back(
+        name_instance(module_in_range((*all_)[module]), instance, paths_[outer].instance));
+  }
   std::ranges::reverse(names);
   return names;
 }

@@ -40,8 +40,8 @@ class LaunchOrigins {
 
   LaunchOrigin of(const Call& call, CallRole role);
 
-  // The names of the modules, outermost first.
-  [[nodiscard]] std::vector<std::string_view> path_of(uint32_t path) const;
+  // The modules, outermost first. Each has its name in the one before it, as in "mlp.0 (Linear)".
+  [[nodiscard]] std::vector<std::string> path_of(uint32_t path) const;
 
  private:
   // Of a range's name.
@@ -84,6 +84,14 @@ class LaunchOrigins {
     std::unordered_map<uint32_t, size_t> counts_;
   };
 
+  struct PathEnd {
+    uint32_t outer{};
+    StringId module{};
+    std::string instance;
+
+    auto operator<=>(const PathEnd&) const = default;
+  };
+
   struct ThreadState {
     std::optional<bool> is_autograd;
     bool is_after_forward{};
@@ -98,8 +106,8 @@ class LaunchOrigins {
   ThreadRanges<Inside> open_;
   ById<Thread, ThreadState> threads_;
   std::map<std::string, uint32_t> keys_;
-  std::vector<std::pair<uint32_t, StringId>> paths_{1};  // The outer path, and one more module.
-  std::map<std::pair<uint32_t, StringId>, uint32_t> path_numbers_;
+  std::vector<PathEnd> paths_{1};
+  std::map<PathEnd, uint32_t> path_numbers_;
   std::map<ProcessId, Tape> tapes_;
   std::unordered_map<StackId, Pass> stack_passes_;
 };

@@ -2,15 +2,16 @@
 
 #include <array>
 
+#include "facts/backward_callers.h"
 #include "facts/launch_table.h"
 #include "trace/scan.h"
 
 namespace cuprof {
 namespace {
 
-constexpr ColumnSet kPeriodColumns{&GpuWork::stream, &GpuWork::correlation, &Call::correlation,
-                                   &Call::name,      &Call::thread,         &Call::result,
-                                   &Call::captured};
+constexpr ColumnSet kPeriodColumns{
+    &GpuWork::stream, &GpuWork::correlation, &Call::correlation, &Call::name,    &Call::thread,
+    &Call::result,    &Call::captured,       &Range::name,       &Range::thread, &Range::kind};
 
 std::pair<uint32_t, int64_t> order_of(const LaunchPeriod& period) {
   return {period.launcher, period.time.start_ns};
@@ -54,14 +55,22 @@ Intervals extend_to_gpu_work(const Trace& trace, Launcher launcher,
   const CallRoles roles(definitions.strings);
   const bool by_process = launcher == Launcher::kProcess;
   LaunchTable launches;
+  BackwardCallers callers(definitions);
+  const auto period_at = [&](uint32_t whose, int64_t time_ns) {
+    const uint32_t last = last_begun(periods, whose, time_ns);
+    return last != 0 && periods[last - 1].time.holds(time_ns) ? last : 0;
+  };
   const auto visit = [&]<class Row>(const Row& row) {
-    if constexpr (std::is_same_v<Row, Call>) {
+    if constexpr (std::is_same_v<Row, Range>) {
+      callers.add(row);
+    } else if constexpr (std::is_same_v<Row, Call>) {
       if (!launches_work(row, roles[row.name])) return;
       const ProcessId process = definitions[row.thread].process;
-      const uint32_t owner =
-          last_begun(periods, by_process ? raw(process) : raw(row.thread), row.start_ns);
-      if (owner == 0 || !periods[owner - 1].time.holds(row.start_ns)) return;
-      extend(owner, launches.add(process, row, roles[row.name], owner).end_ns);
+      uint32_t owner = period_at(by_process ? raw(process) : raw(row.thread), row.start_ns);
+      if (const ThreadId caller = callers.at_launch(row.thread, row.start_ns);
+          owner == 0 && !by_process && caller != ThreadId::kNone)
+        owner = period_at(raw(caller), row.start_ns);
+      if (owner != 0) extend(owner, launches.add(process, row, roles[row.name], owner).end_ns);
     } else {
       const ProcessId process = definitions[row.stream].process;
       uint32_t owner = launches.owner_of(process, row, std::is_same_v<Row, Kernel>);
@@ -75,8 +84,8 @@ Intervals extend_to_gpu_work(const Trace& trace, Launcher launcher,
       extend(owner, std::max(row.end_ns(), row.start_ns + 1));
     }
   };
-  for_each_in_order<Call, Kernel, Copy, Memset, GraphRun>(trace, {.columns = kPeriodColumns},
-                                                          visit);
+  for_each_in_order<Range, Call, Kernel, Copy, Memset, GraphRun>(trace, {.columns = kPeriodColumns},
+                                                                 visit);
   return Intervals(std::move(extended));
 }
 

@@ -11,7 +11,8 @@ namespace cuprof {
 enum class Launcher : uint8_t { kThread, kProcess };
 
 struct LaunchPeriod {
-  uint32_t launcher{};  // The ThreadId or ProcessId whose launches count.
+  uint32_t
+      launcher{};  // The ProcessId whose launches count, or the ThreadId with its backward passes.
   Interval time;
 };
 

@@ -1,5 +1,7 @@
 #include "facts/operator_works.h"
 
+#include <fmt/format.h>
+
 #include "facts/assumptions.h"
 #include "trace/scan.h"
 
@@ -32,6 +34,17 @@ const OperatorWork* OperatorWorks::of(const Range& range) {
             .first;
   }
   return found->second ? &*found->second : nullptr;
+}
+
+const OperatorWork* OperatorWorks::of(const Product& product) {
+  // cuBLAS stores a column's elements side by side, so its result is the transpose of PyTorch's.
+  const std::array sizes{product.n, product.m, product.k, product.batches};
+  if (std::ranges::min(sizes) == 0 || std::cmp_greater(std::ranges::max(sizes), kLongestSide))
+    return nullptr;
+  const auto [entry, is_new] = products_.try_emplace(sizes);
+  const auto side = [&](size_t at) { return static_cast<int64_t>(sizes.at(at)); };
+  if (is_new) entry->second = model_product(side(0), side(1), side(2), side(3));
+  return &entry->second;
 }
 
 // A convolution's output is the input of one of the next operators. Where that takes a list, as
@@ -81,6 +94,11 @@ void OperatorWorks::model_convolutions() {
     works_[key] =
         mean.work || inputs.size() < 2 ? mean.work : by_gradient[{inputs[0], inputs[1]}].work;
   }
+}
+
+std::string with_sizes(const Definitions& all, const Product& product) {
+  return fmt::format("{} m={} n={} k={}{}", all[product.name], product.m, product.n, product.k,
+                     product.batches == 1 ? "" : fmt::format(" batches={}", product.batches));
 }
 
 }  // namespace cuprof

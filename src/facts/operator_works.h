@@ -1,4 +1,4 @@
-// The FLOPs and memory traffic of a trace's operators, each worked out once.
+// The FLOPs and memory traffic of a trace's operators and calls of cuBLAS, each worked out once.
 //
 //   OperatorWorks works(trace);
 //   if (const OperatorWork* work = works.of(range)) ...
@@ -18,6 +18,7 @@ class OperatorWorks {
   // Null if it has no shapes or no model. It needs the range's name and shapes, and lasts as long
   // as this does.
   const OperatorWork* of(const Range& range);
+  const OperatorWork* of(const Product& product);
 
  private:
   using Key = std::pair<StringId, StringId>;
@@ -26,7 +27,11 @@ class OperatorWorks {
 
   const Trace* trace_;
   std::map<Key, std::optional<OperatorWork>> works_;
+  std::map<std::array<uint64_t, 4>, OperatorWork> products_;
   bool has_convolutions_ = false;
 };
+
+// "cublasGemmEx m=768 n=8192 k=3072"
+std::string with_sizes(const Definitions& all, const Product& product);
 
 }  // namespace cuprof

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "facts/captured_ranges.h"
 #include "facts/launch_periods.h"
 #include "trace/by_id.h"
 
@@ -42,6 +43,23 @@ constexpr ColumnSet kRangeColumns{&Range::name, &Range::thread, &Range::kind};
   throw Error(cause, remedy);
 }
 
+// When graphs replayed what was captured in ranges of this name. The gap between two neighbours
+// counts too.
+std::vector<Interval> times_of_replays(const Trace& trace, StringId name) {
+  const CapturedRanges captured(trace, [&](const Range& range) { return range.name == name; });
+  std::vector<Interval> times;
+  if (captured.empty()) return times;
+  std::optional<uint64_t> last_launch;  // If the last work was of the range.
+  constexpr ColumnSet kColumns{&GpuWork::graph_node, &GpuWork::correlation};
+  for_each_in_order<Kernel, Copy, Memset>(trace, {.columns = kColumns}, [&](const GpuWork& work) {
+    if (captured.of(work.graph_node).empty()) return last_launch.reset();
+    if (std::exchange(last_launch, work.correlation) != work.correlation)
+      times.push_back({work.start_ns, work.start_ns});
+    times.back().end_ns = std::max({times.back().end_ns, work.end_ns(), work.start_ns + 1});
+  });
+  return times;
+}
+
 Intervals time_in_ranges(const Trace& trace, std::string_view name) {
   const Definitions& definitions = trace.definitions();
   const StringId wanted = definitions.strings.find(name);
@@ -53,7 +71,10 @@ Intervals time_in_ranges(const Trace& trace, std::string_view name) {
     });
   }
   if (periods.empty()) refuse_range(trace, name);
-  return extend_to_gpu_work(trace, Launcher::kThread, std::move(periods));
+  const Intervals own = extend_to_gpu_work(trace, Launcher::kThread, std::move(periods));
+  std::vector<Interval> times = times_of_replays(trace, wanted);
+  times.insert(times.end(), own.parts().begin(), own.parts().end());
+  return Intervals(std::move(times));
 }
 
 }  // namespace

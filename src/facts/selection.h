@@ -17,7 +17,8 @@ namespace cuprof {
 struct Selection {
   std::optional<int64_t> from_ns;
   std::optional<int64_t> until_ns;
-  // The ranges of exactly this name, each extended to the end of the GPU work that it launched.
+  // The ranges of exactly this name, each extended to the end of the GPU work that it launched,
+  // and the replays of what they captured into graphs.
   std::optional<std::string> range;
 
   [[nodiscard]] bool is_everything() const { return !from_ns && !until_ns && !range; }

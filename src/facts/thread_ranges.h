@@ -32,7 +32,8 @@ class ThreadRanges {
     return open.empty() ? Value{} : open.back().value;
   }
 
-  void add(const Range& range, Value value) {
+  // A range, or another event that has a thread.
+  void add(const auto& range, Value value) {
     at(range.thread, range.start_ns).push_back({range.end_ns(), std::move(value)});
   }
 

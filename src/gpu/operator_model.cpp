@@ -31,17 +31,6 @@ std::span<const Shape> factors_of(std::string_view name, const std::vector<Shape
   return fit ? both : std::span<const Shape>();
 }
 
-OperatorWork model_product(const Shape& left, const Shape& right) {
-  const size_t rank = left.size();
-  const double outputs =
-      size_of(std::span(left).first(rank - 1)) * static_cast<double>(right.back());
-  return {.kind = OperatorKind::kProduct,
-          .flops = 2 * outputs * static_cast<double>(left.back()),
-          .elements = size_of(left) + size_of(right) + outputs,
-          .mnk = {left[rank - 2], right.back(), left.back()},
-          .batches = rank == 3 ? left[0] : 1};
-}
-
 // All weights are applied at each place of the output, or of the input if it is transposed. Either
 // way that is the smaller of the two.
 std::optional<OperatorWork> model_convolution(const Shape& input, const Shape& weight,
@@ -136,8 +125,6 @@ std::optional<OperatorWork> model_pointwise(std::string_view name,
 }  // namespace
 
 std::vector<Shape> parse_shapes(std::string_view text) {
-  // No tensor is this long, and products of a few such lengths stay finite.
-  constexpr int64_t kLongest = int64_t{1} << 40U;
   constexpr size_t kMostDimensions = 16;
   std::vector<Shape> shapes;
   int depth = 0;
@@ -147,7 +134,7 @@ std::vector<Shape> parse_shapes(std::string_view text) {
     if (depth != 2 || (text[at] != '-' && (text[at] < '0' || text[at] > '9'))) continue;
     int64_t length = -1;
     const char* end = std::from_chars(&text[at], text.data() + text.size(), length).ptr;
-    if (length < 0 || length > kLongest || shapes.back().size() == kMostDimensions) {
+    if (length < 0 || length > kLongestSide || shapes.back().size() == kMostDimensions) {
       shapes.pop_back();
       break;
     }
@@ -155,6 +142,15 @@ std::vector<Shape> parse_shapes(std::string_view text) {
     at = static_cast<size_t>(end - text.data()) - 1;
   }
   return shapes;
+}
+
+OperatorWork model_product(int64_t rows, int64_t columns, int64_t depth, int64_t batches) {
+  const double outputs = size_of(std::array{batches, rows, columns});
+  return {.kind = OperatorKind::kProduct,
+          .flops = 2 * outputs * static_cast<double>(depth),
+          .elements = size_of(std::array{batches, rows + columns, depth}) + outputs,
+          .mnk = {rows, columns, depth},
+          .batches = batches};
 }
 
 bool is_forward_convolution(std::string_view name) {
@@ -175,8 +171,11 @@ bool is_convolution_output(const std::vector<Shape>& inputs, const Shape& shape)
 
 std::optional<OperatorWork> model_operator(std::string_view name, const std::vector<Shape>& inputs,
                                            const Shape& output) {
-  if (const std::span<const Shape> factors = factors_of(name, inputs); !factors.empty())
-    return model_product(factors[0], factors[1]);
+  if (const std::span<const Shape> factors = factors_of(name, inputs); !factors.empty()) {
+    const Shape& left = factors[0];
+    return model_product(left[left.size() - 2], factors[1].back(), left.back(),
+                         left.size() == 3 ? left[0] : 1);
+  }
   if (is_forward_convolution(name) && inputs.size() >= 2)
     return model_convolution(inputs[0], inputs[1], output, 1);
   if (is_backward_convolution(name) && inputs.size() >= 3 && inputs[1].size() >= 3) {

@@ -16,6 +16,9 @@ namespace cuprof {
 
 using Shape = std::vector<int64_t>;  // Empty for what is no tensor.
 
+// No tensor is this long, and products of a few such lengths stay finite.
+constexpr int64_t kLongestSide = int64_t{1} << 40U;
+
 // "[[8, 64], [], [64]]". A list of tensors counts as no tensor, and so does all after any damage.
 std::vector<Shape> parse_shapes(std::string_view text);
 
@@ -34,6 +37,9 @@ struct OperatorWork {
 // a forward one also needs its `output`.
 std::optional<OperatorWork> model_operator(std::string_view name, const std::vector<Shape>& inputs,
                                            const Shape& output = {});
+
+// Of `batches` results with `rows` rows, whose columns lie side by side in memory.
+OperatorWork model_product(int64_t rows, int64_t columns, int64_t depth, int64_t batches);
 
 bool is_forward_convolution(std::string_view name);
 

@@ -43,6 +43,10 @@ std::string autograd_key(std::string_view range);
 // "Linear" or "Linear_3" for the range of a module, and otherwise "".
 std::string_view module_in_range(std::string_view range);
 
+// In that range's payload: its name in its model, as "blocks.3.mlp", or "#2" for the second model
+// of a class.
+constexpr std::string_view kModuleInstance = "instance";
+
 // The range of one call of a compiled JAX function, or of one operator outside any.
 bool is_xla_program(std::string_view range);
 

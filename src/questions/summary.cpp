@@ -7,7 +7,7 @@
 namespace cuprof {
 namespace {
 
-constexpr ChoiceOption kBy{"by", "name|site|op|module|module-tree|shape|pass|kind|function",
+constexpr ChoiceOption kBy{"by", "name|site|op|module|shape|pass|kind|function",
                            "Group GPU and waiting time by source line, PyTorch operator, module, "
                            "shape or pass, or kind of work; or the CPU's time by function"};
 
@@ -15,7 +15,6 @@ GroupBy grouping_named(std::string_view word) {
   if (word == "site") return GroupBy::kSite;
   if (word == "op") return GroupBy::kOperator;
   if (word == "module") return GroupBy::kModule;
-  if (word == "module-tree") return GroupBy::kModuleTree;
   if (word == "pass") return GroupBy::kPass;
   return word == "shape" ? GroupBy::kShape : GroupBy::kKind;
 }
@@ -28,7 +27,11 @@ Document answer_summary(TraceSource& source, const Arguments& arguments) {
     return source.with_caveats(
         host_functions_document(rank_host_functions(*source.trace(), selection)));
   const GroupBy by = grouping_named(word);
-  return source.with_caveats(groups_document(group_time(*source.trace(), selection, by), by));
+  const std::shared_ptr<const Trace> trace = source.trace();
+  std::vector<Group> instances;
+  if (by == GroupBy::kModule) instances = group_time(*trace, selection, GroupBy::kModuleTree);
+  return source.with_caveats(
+      groups_document(group_time(*trace, selection, by), by, std::move(instances)));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct Wording {
 };
 
 constexpr Wording kModules{
-    "Module",
+    "Class of module",
     "This trace has no modules. Record with `cuprof --torch`, or PyTorch's with_stack=True."};
 
 constexpr auto kWordings = std::to_array<Wording>({
@@ -39,6 +39,7 @@ constexpr auto kWordings = std::to_array<Wording>({
 struct Grouped {
   std::vector<Group> groups;
   GroupBy by;
+  std::vector<Group> instances;
 };
 
 // A rate that is known for the lesser part of a group's time would not describe the group.
@@ -58,16 +59,10 @@ void add_rates(const Group& group, std::vector<std::string>& figures) {
                         : "");
 }
 
-std::string render_groups(const Grouped& all, const TextStyle& style) {
-  const auto& [groups, by] = all;
+std::string render_table(std::span<const Group> groups, GroupBy by, int64_t total_ns,
+                         const TextStyle& style) {
   constexpr size_t kRows = 20;
   const Wording& wording = kWordings.at(raw(by));
-  if (groups.empty()) return "There is no GPU work here to group.\n";
-  if (groups.size() == 1 && groups[0].name.empty())
-    return paragraph(wording.advice, 0, style.width);
-  int64_t total_ns = 0;
-  for (const Group& group : groups) total_ns += group.gpu_ns;
-  if (by == GroupBy::kModuleTree) return render_module_tree(groups, total_ns, style);
   const size_t shown =
       style.top == 0 ? groups.size() : std::min(groups.size(), style.top.value_or(kRows));
   TextTable table{{std::string(wording.heading),
@@ -76,7 +71,7 @@ std::string render_groups(const Grouped& all, const TextStyle& style) {
       groups, [](const Group& group) { return group.flops.ns + group.bytes.ns > 0; });
   std::vector<std::string>& headings = table.heading.figures;
   if (has_rates) headings.insert(headings.end(), {"TFLOP/s", "GB/s", "Of roof"});
-  for (const Group& group : std::span(groups).first(shown)) {
+  for (const Group& group : groups.first(shown)) {
     table.rows.push_back({group.name.empty() ? "(none)" : group.name,
                           {format_count(group.operations), format_duration(group.gpu_ns),
                            format_share(group.gpu_ns, total_ns),
@@ -85,6 +80,30 @@ std::string render_groups(const Grouped& all, const TextStyle& style) {
   }
   if (shown < groups.size()) table.rows.push_back({format_count(groups.size() - shown) + " more"});
   return render_tables({&table, 1}, style).substr(1);
+}
+
+std::string render_groups(const Grouped& all, const TextStyle& style) {
+  const auto& [groups, by, instances] = all;
+  if (groups.empty()) return "There is no GPU work here to group.\n";
+  if (groups.size() == 1 && groups[0].name.empty())
+    return paragraph(kWordings.at(raw(by)).advice, 0, style.width);
+  int64_t total_ns = 0;
+  for (const Group& group : groups) total_ns += group.gpu_ns;
+  std::string text = render_table(groups, by, total_ns, style);
+  if (by == GroupBy::kModule) {
+    // PyTorch's own traces name instances only, and then the table would repeat the tree.
+    const bool says_more =
+        groups.size() < instances.size() ||
+        std::ranges::any_of(groups, [](auto& one) { return one.waiting_ns > 0; });
+    return render_module_tree(instances, total_ns, style) + (says_more ? "\n" + text : "");
+  }
+  const auto is_cublas = [](const Group& group) { return group.is_cublas || group.name.empty(); };
+  if (std::ranges::all_of(groups, is_cublas)) {
+    text +=
+        paragraph("Only cuBLAS's calls are known here. `cuprof --torch` adds PyTorch's operators.",
+                  0, style.width);
+  }
+  return text;
 }
 
 void write_group(Fields& out, const Group& group) {
@@ -96,7 +115,14 @@ void write_group(Fields& out, const Group& group) {
   out.add("roof_share", rate_of(group, group.roof));
 }
 
-void write_groups(Fields& out, const Grouped& all) { out.list("groups", all.groups, write_group); }
+void write_groups(Fields& out, const Grouped& all) {
+  out.list("groups", all.groups, write_group);
+  if (all.by != GroupBy::kModule) return;
+  out.list("instances", all.instances, [](Fields& fields, const Group& one) {
+    fields.add("path", one.name).add("operations", one.operations);
+    fields.add("gpu_ns", one.gpu_ns).add("waiting_ns", one.waiting_ns);
+  });
+}
 
 constexpr auto kGroupColumns =
     std::to_array<std::string_view>({"name", "operations", "gpu_ns", "waiting_ns", "flops",
@@ -108,11 +134,12 @@ void write_group_rows(CsvRows& csv, const Grouped& all) {
 
 }  // namespace
 
-Document groups_document(std::vector<Group> groups, GroupBy by) {
-  return {Grouped{std::move(groups), by}, Layout<Grouped>{.fields = write_groups,
-                                                          .text = render_groups,
-                                                          .csv_columns = kGroupColumns,
-                                                          .csv = write_group_rows}};
+Document groups_document(std::vector<Group> groups, GroupBy by, std::vector<Group> instances) {
+  return {Grouped{std::move(groups), by, std::move(instances)},
+          Layout<Grouped>{.fields = write_groups,
+                          .text = render_groups,
+                          .csv_columns = kGroupColumns,
+                          .csv = write_group_rows}};
 }
 
 std::string render_folded(const std::vector<Group>& groups) {

@@ -65,7 +65,9 @@ std::string operators_json(const Snapshot& snapshot, const Selection& selection)
     const double flops = group.flops.per_ns().value_or(0);
     const double bytes = group.bytes.per_ns().value_or(0);
     const double of_peak = group.arithmetic.per_ns().value_or(0);
-    if (std::min({flops, bytes, of_peak, bytes_per_ns}) <= 0 || listed++ >= kMost) continue;
+    const double of_roof = group.roof.per_ns().value_or(0);
+    if (std::min({flops, bytes, of_peak, of_roof, bytes_per_ns}) <= 0 || listed++ >= kMost)
+      continue;
     json.begin_object().field("name", group.name).field("gpu_ns", group.gpu_ns);
     json.field("intensity", flops / bytes).field("rate", flops * 1e9);
     json.field("peak", flops / of_peak * 1e9).field("bandwidth", bytes_per_ns * 1e9).end_object();

@@ -12,6 +12,7 @@
 #include "trace/tables/events/memset.h"
 #include "trace/tables/events/paging.h"
 #include "trace/tables/events/pool_block.h"
+#include "trace/tables/events/product.h"
 #include "trace/tables/events/range.h"
 #include "trace/tables/events/reading.h"
 #include "trace/tables/events/sample.h"
@@ -27,6 +28,6 @@ using ListedEventTypes = TypeList<Range, HostSpan, Call, Stall, Allocation, Grap
                                   Memset, Paging, Dependency>;
 
 // For code that stores, copies or counts all events. An analysis names the tables that it means.
-using EventTypes = ListedEventTypes::With<Sample, Reading, PoolBlock, FailedAllocation>;
+using EventTypes = ListedEventTypes::With<Sample, Reading, PoolBlock, FailedAllocation, Product>;
 
 }  // namespace cuprof

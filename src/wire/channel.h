@@ -16,7 +16,7 @@
 namespace cuprof::wire {
 
 // Raise it with any change to a file below this folder.
-constexpr uint32_t kWireVersion = 12;
+constexpr uint32_t kWireVersion = 13;
 
 // A thread that seems to take longer than this to note a call has lost its CPU meanwhile.
 constexpr int64_t kLongestAfterCallNs = 100'000;

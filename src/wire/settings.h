@@ -10,6 +10,7 @@
 
 #include "wire/core/settings.h"
 #include "wire/sources/counters/settings.h"
+#include "wire/sources/cublas/settings.h"
 #include "wire/sources/cupti/settings.h"
 #include "wire/sources/directives/settings.h"
 #include "wire/sources/memory/settings.h"
@@ -19,8 +20,9 @@
 
 namespace cuprof::wire {
 
-struct Settings : SettingGroups<CoreSettings, CuptiSettings, StackSettings, NvtxSettings,
-                                MemorySettings, CounterSettings, MpiSettings, DirectiveSettings> {};
+struct Settings
+    : SettingGroups<CoreSettings, CuptiSettings, StackSettings, NvtxSettings, CublasSettings,
+                    MemorySettings, CounterSettings, MpiSettings, DirectiveSettings> {};
 
 // NAME=value for every setting.
 std::vector<std::string> to_environment(const Settings& settings);

@@ -5,7 +5,9 @@
 
 #include "analysis/summary/model_flops.h"
 #include "analysis/summary/summary.h"
+#include "diagnosis/why.h"
 #include "gpu/autograd_sequence.h"
+#include "gpu/training.h"
 #include "support/trace_builder.h"
 
 namespace cuprof {
@@ -14,8 +16,9 @@ namespace {
 // Each operator takes 100 ns of the host's time, and launches one kernel.
 class TorchStep {
  public:
-  TorchStep() : main_(t.thread), autograd_(t.add_thread(101)) {
-    t.definitions().table<Thread>().edit(autograd_).name = t.text("pt_autograd_0");
+  explicit TorchStep(std::string_view autograds_name = "pt_autograd_0")
+      : main_(t.thread), autograd_(t.add_thread(101)) {
+    t.definitions().table<Thread>().edit(autograd_).name = t.text(autograds_name);
   }
 
   TraceBuilder t;
@@ -139,6 +142,63 @@ TEST(Grouping, a_range_around_backward_gets_the_work_of_autograds_thread) {
   for (const RangeRow& row : summarize(*p.t.build()).ranges) gpu_ns[row.name] = row.gpu_ns;
   EXPECT_EQ(std::tuple(gpu_ns["backward"], gpu_ns["MmBackward0"], gpu_ns["aten::mm"]),
             std::tuple(3 * 56, 3 * 55, 3 * 10));
+}
+
+TEST(Grouping, a_range_around_backward_selects_that_work_though_the_thread_has_no_name) {
+  TorchStep p("");
+  p.forward("", "aten::mm", 1, 10);
+  p.t.range("backward", p.now_ns, p.now_ns + 100);
+  p.backward("MmBackward0", 5000);
+  const std::unique_ptr<Trace> trace = p.t.build();
+  const std::vector<RangeRow> ranges = summarize(*trace).ranges;
+  EXPECT_EQ(std::ranges::find(ranges, "backward", &RangeRow::name)->gpu_ns, 5000);
+  EXPECT_TRUE(SelectedTime(*trace, {.range = "backward"}).starts().holds(5100));
+}
+
+TEST(Grouping, names_each_instance_within_the_module_around_it) {
+  TorchStep p;
+  const auto enter = [&](std::string_view type, std::string_view instance, int64_t ns) {
+    append_payload_value(
+        p.t.range("nn.Module: " + std::string(type), p.now_ns, p.now_ns + ns).payload,
+        {.name = kModuleInstance, .items = {instance}});
+  };
+  enter("Net", "#2", 300);
+  for (const std::string block : {"blocks.1", "blocks.10"}) {
+    enter("Block", block, 100);
+    enter("Linear", block + ".mlp.0", 99);
+    p.run("aten::addmm", std::ssize(block));
+  }
+  p.backward("AddmmBackward0", 40);
+  const std::unique_ptr<Trace> trace = p.t.build();
+  EXPECT_EQ(list_groups(*trace, GroupBy::kModuleTree),
+            "Net #2;blocks.10 (Block);mlp.0 (Linear)=49 Net #2;blocks.1 (Block);mlp.0 (Linear)=8 ");
+  EXPECT_EQ(list_groups(*trace, GroupBy::kModule), "Linear=57 ");
+}
+
+TEST(Grouping, why_gives_a_backward_kernel_its_forward_line_and_module) {
+  TorchStep p;
+  p.forward("Head", "aten::addmm", 21, 10);
+  p.backward("AddmmBackward0", 40);
+  const std::unique_ptr<Trace> trace = p.t.build();
+  EventId last{};
+  for_each_in_order<Kernel>(*trace, {}, [&](const Kernel& kernel) { last = kernel.id; });
+  const Why why = explain_event(*trace, last);
+  EXPECT_EQ(why.site.value_or(Site{}).line, 21);
+  EXPECT_EQ(std::ranges::count(why.remarks, "Its module is Head."), 1);
+  EXPECT_EQ(std::ranges::count(why.remarks, "It is part of AddmmBackward0."), 1);
+}
+
+TEST(Grouping, a_product_counts_once_and_for_the_operator_around_it) {
+  TorchStep p;
+  for (const char* name : {"aten::mm", "custom::project"}) {
+    p.t.product({100, 100, 100, 1}, p.now_ns + 15, p.now_ns + 35);
+    p.run(name, 50, "[[100, 100], [100, 100]]");
+  }
+  const std::vector<Group> groups = group_time(*p.t.build(), {}, GroupBy::kOperator);
+  ASSERT_EQ(groups.size(), 2);
+  EXPECT_EQ(std::pair(groups[0].name, groups[0].flops.amount),
+            std::pair(std::string("aten::mm"), 2e6));
+  EXPECT_EQ(groups[1].flops.amount, 2e6);
 }
 
 TEST(Grouping, the_mfu_counts_the_time_in_which_the_gpu_idles) {

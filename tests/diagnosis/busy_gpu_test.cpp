@@ -70,6 +70,76 @@ void run_operator(Timeline& p, std::string_view name, std::string_view shapes,
   range.shapes = p.t.text(shapes);
 }
 
+void run_cublas(Timeline& p, std::array<uint64_t, 4> mnk_and_batches, std::string_view kernel,
+                int64_t us) {
+  const int64_t start_ns = p.now_ns;
+  p.launch(kernel, us);
+  p.t.product(mnk_and_batches, start_ns, p.now_ns);
+}
+
+// Runs `work` inside a range, as PyTorch names a module's or an optimiser's.
+void run_inside(Timeline& p, std::string_view range, const std::function<void()>& work) {
+  const int64_t start_ns = p.now_ns;
+  work();
+  p.t.range(range, start_ns, p.now_ns);
+}
+
+TEST(Cublas, names_the_size_to_round) {
+  const Diagnosis result =
+      train([](Timeline& p) { run_cublas(p, {50257, 8191, 768, 1}, kOddGemm, 9000); });
+  EXPECT_EQ(found(result, "misaligned-gemm").title,
+            "A size of 50257 rules out the fast matrix kernels");
+}
+
+TEST(Cublas, gives_attention_its_scores_whichever_way_the_products_are_turned) {
+  using Sizes = std::array<uint64_t, 4>;
+  for (const Sizes& keys : {Sizes{1024, 512, 64, 96}, Sizes{512, 1024, 64, 96}}) {
+    for (const Sizes& values : {Sizes{64, 512, 1024, 96}, Sizes{512, 64, 1024, 96}}) {
+      const Diagnosis result = train([&](Timeline& p) {
+        run_cublas(p, keys, kTf32Gemm, 300);
+        p.launch(kSoftmax, 700);
+        run_cublas(p, values, kTf32Gemm, 300);
+      });
+      EXPECT_EQ(found(result, "unfused-attention").title,
+                "Attention writes its 512 x 1,024 scores to memory");
+    }
+  }
+}
+
+TEST(Cublas, tells_a_copy_of_a_whole_operand_from_one_into_a_slice) {
+  const auto saved = [](uint32_t rows_copied) {
+    const auto step = [&](Timeline& p) {
+      // A block copies 256 elements.
+      p.launch(kStridedCopy, 300).config = p.t.shape(rows_copied * 4, 128);
+      run_cublas(p, {4096, 32768, 1024, 1}, kHalfGemm, 1000);
+    };
+    return saved_us(train(step), "layout-conversion");
+  };
+  EXPECT_NEAR(saved(32768), 300, 3);
+  EXPECT_EQ(saved(16384), 0);
+}
+
+TEST(Fp32Math, takes_products_in_a_module_for_a_network) {
+  const Diagnosis result = train(
+      [](Timeline& p) { run_inside(p, "nn.Module: Linear", [&] { p.launch(kDgemm, 5000); }); },
+      [](Timeline& p, Device& device) {
+        device.name = p.t.text("NVIDIA GeForce RTX 4090");
+        device.compute_minor = 9;
+        device.clock_hz = 2'500'000'000;
+      });
+  EXPECT_EQ(found(result, "fp32-math").title, "A network computes in FP64");
+}
+
+TEST(Fp32Math, speaks_only_of_cudnn_where_all_are_convolutions) {
+  for (const char* type : {"f32f32_f32f32_f32", "f32f32_tf32f32_f32"}) {
+    const std::string kernel = "sm80_xmma_fprop_implicit_gemm_" + std::string(type) + "_nhwckrsc";
+    const std::string fix =
+        found(train([&](Timeline& p) { p.launch(kernel, 5000); }), "fp32-math").fix;
+    EXPECT_PRED_FORMAT2(IsSubstring, "CUDNN_", fix);
+    EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "cublas", fix);
+  }
+}
+
 TEST(Fp32Math, counts_fused_attention_in_fp32) {
   const auto saved = [](std::string_view attention) {
     return saved_us(train([&](Timeline& p) {
@@ -349,6 +419,18 @@ TEST(UnfusedKernels, names_the_optimiser_unless_it_is_fused) {
   EXPECT_NEAR(saved_us(plain, "unfused-kernels"), 2000 * (1 - assumed::kFusedAdamTraffic), 5);
   EXPECT_PRED_FORMAT2(IsSubstring, "Pass fused=True", found(plain, "unfused-kernels").fix);
   EXPECT_TRUE(with({"FusedAdamMathFunctor", "FusedAdamMathFunctor"}).findings.empty());
+}
+
+TEST(UnfusedKernels, names_an_optimiser_that_takes_its_tensors_one_by_one) {
+  const Diagnosis result = train([](Timeline& p) {
+    p.launch(kHalfGemm, 1000);
+    run_inside(p, "Optimizer.step#AdamW.step", [&] {
+      for (const char* functor : {"Lerp", "Sqrt", "Addcdiv"})
+        p.launch(unary(functor), 600, 100'000);
+    });
+  });
+  EXPECT_EQ(found(result, "unfused-kernels").title,
+            "The optimiser passes over the weights once for each operator");
 }
 
 TEST(OperatorOverhead, counts_as_the_tracers_in_a_recording_but_not_in_an_import) {

@@ -197,6 +197,13 @@ TEST(KinetoImport, calls_get_their_names_targets_and_stalls) {
               ElementsAre("stép 🚀 \"1\"", "aten::add", "train.py(17): <module>", "[OutOfMemory]"));
 }
 
+TEST(KinetoImport, shapes_are_on_one_line_even_if_the_file_is_indented) {
+  std::string text = sample("kineto.json");
+  text.replace(text.find("[[2, 3], []]"), 12, "[\r\n  [\n\t2,\n 3\n ],\n []\n]");
+  const auto trace = imported(text);
+  EXPECT_EQ(trace->definitions()[rows<Range>(*trace).at(1).shapes], "[[2, 3], []]");
+}
+
 TEST(KinetoImport, the_dialect_of_2021_is_read) {
   const auto trace = imported(sample("kineto-2021.json"));
   const Definitions& definitions = trace->definitions();

@@ -147,6 +147,29 @@ def test_operators_modules_and_shapes_come_from_pytorchs_ranges(machine):
     assert run.read("query", number) == [{"number": 1}]
 
 
+def test_a_module_keeps_its_name_and_tells_its_instance(machine):
+    steps = "init work 'push=nn.Module: Linear, instance = mlp.0' work sync pop"
+    run = machine.record(steps, "--range", "nn.Module: Linear")
+    by_module = run.read("summary", "--by", "module")
+    assert [(one["name"], one["operations"]) for one in by_module["groups"]] == [("Linear", 1)]
+    assert [one["path"] for one in by_module["instances"]] == ["mlp.0 (Linear)"]
+
+
+def test_a_replayed_kernel_counts_once_for_the_ranges_inside_its_capture(machine):
+    layers = "push=step push=attention work work work pop push=mlp work pop pop"
+    replays = "repeat=5 { push=step graph sync pop }"
+    run = machine.record(f"init stream=1 push=set-up capture {{ {layers} }} pop {replays}")
+    kernels = run.of_kind("kernel")
+    mlp_ns = sum(kernel["duration_ns"] for kernel in kernels[3::4])
+    all_ns = sum(kernel["duration_ns"] for kernel in kernels)
+    gpu_ns = {row["name"]: row["gpu_ns"] for row in run.summary["ranges"]}
+    assert gpu_ns == {"step": all_ns, "attention": all_ns - mlp_ns, "mlp": mlp_ns, "set-up": 0}
+    for name, count in (("attention", 15), ("mlp", 5), ("set-up", 0)):
+        assert sum(row["calls"] for row in run.read("summary", "--range", name)["kernels"]) == count
+    remarks = run.read("why", "--id", str(kernels[3]["id"]))["remarks"]
+    assert "It was captured in the range step > mlp." in remarks
+
+
 def test_the_torch_hook_leaves_the_programs_own_path_and_sitecustomize(machine):
     (machine.folder / "sitecustomize.py").write_text("print('own')")
     script = "import sys; print([p for p in sys.path if 'cuprof-python' in p])"
@@ -184,6 +207,21 @@ def test_torch_steps_stops_after_so_many_and_changes_no_result(machine, way):
     # It stops as the fourth step's optimiser or last module returns.
     assert run.counts("ranges")["aten::cumsum"] == 3
     assert not run.read("query", "SELECT name FROM ranges WHERE unfinished")
+
+
+@pytest.mark.skipif(not TORCH, reason="CUPROF_TEST_TORCH names no Python with PyTorch")
+@pytest.mark.parametrize(
+    ("way", "names"),
+    [("train", list("012345")), ("no-outer-module", [None, "#2", "#3", "#4", "#5", "#6"])],
+)
+def test_each_instance_of_a_module_has_its_name(machine, way, names):
+    command = ["env", "-u", "LD_LIBRARY_PATH", TORCH, HERE / "torch_steps.py", way]
+    sql = (
+        "SELECT payload ->> 'instance' AS name FROM ranges "
+        "WHERE ranges.name = 'nn.Module: Linear' ORDER BY start_ns"
+    )
+    rows = machine.record(command, "--torch").read("query", sql)
+    assert [row["name"] for row in rows] == names * 12
 
 
 @pytest.mark.skipif(not TORCH, reason="CUPROF_TEST_TORCH names no Python with PyTorch")

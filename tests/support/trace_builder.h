@@ -188,6 +188,14 @@ class TraceBuilder {
     return row;
   }
 
+  Product& product(std::array<uint64_t, 4> mnk_and_batches, int64_t start_ns, int64_t end_ns) {
+    auto& row = add<Product>(start_ns, end_ns);
+    row.name = text("cublasGemmEx");
+    row.thread = thread;
+    std::tie(row.m, row.n, row.k, row.batches) = std::tuple_cat(mnk_and_batches);
+    return row;
+  }
+
   FailedAllocation& failed_allocation(uint64_t bytes, int64_t time_ns) {
     auto& row = add<FailedAllocation>(time_ns, time_ns);
     row.bytes = bytes;

@@ -1,6 +1,7 @@
 #include "analysis/summary/grouping.h"
 
 #include <map>
+#include <set>
 
 #include "analysis/summary/operator_rates.h"
 #include "facts/captured_calls.h"
@@ -31,10 +32,13 @@ class Grouping {
         origins_(all_),
         launches_([this](uint32_t owner) { forget(owner); }) {
     number_of("");
-    if (by == GroupBy::kOperator || by == GroupBy::kShape) rates_.emplace(trace);
+    if (by == GroupBy::kOperator || by == GroupBy::kShape) {
+      rates_.emplace(trace);
+      products_.emplace(all_);
+    }
     if (by == GroupBy::kKind) return;
     const CapturedCalls captured(trace);
-    for (const auto& [node, call] : captured.all()) captured_nodes_[call.id] = node;
+    for (const auto& [id, node] : captured.all()) captured_nodes_[node.call.id] = id;
     if (by == GroupBy::kStack) return;
     for (const Call& call : twins_.emplace(trace).models()) models_[call.id] = {};
   }
@@ -53,13 +57,24 @@ class Grouping {
     open.push_back(range);
   }
 
+  void operator()(const Product& product) {
+    if (!rates_) return;
+    const auto [name, is_new] = by_product_.try_emplace(
+        {raw(product.name), product.m, product.n, product.k, product.batches});
+    if (is_new) {
+      name->second = number_of(by_ == GroupBy::kShape ? with_sizes(all_, product)
+                                                      : std::string(all_[product.name]));
+      cublas_names_.insert(name->second);
+    }
+    products_.value().add(product, {.name = name->second, .run = rates_->run_of(product)});
+  }
+
   void operator()(const Call& call) {
     const CallRole role = roles_[call.name];
     if (const auto node = call.captured ? captured_nodes_.find(call.id) : captured_nodes_.end();
         node != captured_nodes_.end()) {
-      // An operator's work would be counted once, against the time of all its replays.
-      const Launch launch = launch_of(call, role);
-      if (launch.name != 0) captured_[node->second] = {launch.name, launch.pass};
+      if (Launch launch = with_product(launch_of(call, role), call); launch.name != 0)
+        captured_[node->second] = std::move(launch);
     }
     const bool waits = is_sync(role) && by_ < GroupBy::kKind && selected_.holds(call);
     // A wait that is not selected may still be the model for one that is.
@@ -67,6 +82,7 @@ class Grouping {
     const Twin* twin = twins_ ? twins_->of(call) : nullptr;
     Launch launch = twin ? launch_like(*twin) : launch_of(call, role);
     if (const auto model = models_.find(call.id); model != models_.end()) model->second = launch;
+    launch = with_product(std::move(launch), call);
     const uint32_t name = launch.name;
     if (waits) {
       groups_[{name, 0}].waiting_ns += call.duration_ns;
@@ -86,8 +102,8 @@ class Grouping {
     constexpr bool kIsKernel = std::is_same_v<Work, Kernel>;
     const uint32_t owner = launches_.owner_of(all_[work.stream].process, work, kIsKernel);
     const auto captured = captured_.find(work.graph_node);
-    const Launch& launch =
-        captured != captured_.end() && owner != 0 ? captured->second : kept_[owner];
+    const bool is_replayed = captured != captured_.end() && owner != 0;
+    const Launch& launch = is_replayed ? captured->second : kept_[owner];
     if (!selected_.holds(work)) return;
     uint32_t name = launch.name;
     if constexpr (std::is_same_v<Work, Copy>) {
@@ -97,19 +113,23 @@ class Grouping {
     ++group.operations;
     group.gpu_ns += work.duration_ns;
     if constexpr (kIsKernel) {
-      if (launch.run) rates_->add(*launch.run, work, group);
+      const auto& run = is_replayed ? repeat(launch.run, work.correlation) : launch.run;
+      if (run) rates_.value().add(*run, work, group);
     }
   }
 
   std::vector<Group> finish() {
     kept_.clear();
     models_.clear();
+    captured_.clear();
+    products_.reset();
     repeated_runs_.clear();
     rates_.reset();
     if (!has_origins_ && is_by_origin()) merge_all();
     std::vector<Group> groups;
     for (auto& [key, group] : groups_) {
       group.name = names_[key.first];
+      group.is_cublas = cublas_names_.contains(key.first);
       if (key.second != 0) add_step(group.name, names_[key.second]);
       if (group.gpu_ns > 0 || group.waiting_ns > 0) groups.push_back(std::move(group));
     }
@@ -203,12 +223,26 @@ class Grouping {
   Launch launch_like(const Twin& twin) {
     Launch launch = models_.at(twins_.value().models()[twin.model].id);
     if (!twin.has_same_shapes) return {by_ == GroupBy::kShape ? 0 : launch.name, launch.pass};
-    if (!launch.run || !launch.run->work) return launch;
-    // An operator's work counts once in each step, however many kernels it has.
-    auto& [step, run] = repeated_runs_[launch.run.get()];
-    if (!run || step != twin.step) run = std::make_shared<OperatorRun>(*launch.run->work);
-    step = twin.step;
-    launch.run = run;
+    launch.run = repeat(launch.run, twin.step);
+    return launch;
+  }
+
+  // An operator's work counts once in each step or replay, however many kernels it has.
+  const std::shared_ptr<OperatorRun>& repeat(const std::shared_ptr<OperatorRun>& model,
+                                             uint64_t round) {
+    if (!model || !model->work) return model;
+    auto& [last_round, run] = repeated_runs_[model.get()];
+    if (!run || last_round != round) run = std::make_shared<OperatorRun>(*model->work);
+    last_round = round;
+    return run;
+  }
+
+  // A call of cuBLAS gives what no operator does.
+  Launch with_product(Launch launch, const Call& call) {
+    if (!products_) return launch;
+    Launch product = products_->innermost(call.thread, call.start_ns);
+    if (launch.name == 0) launch.name = product.name;
+    if (!launch.run) launch.run = std::move(product.run);
     return launch;
   }
 
@@ -216,8 +250,7 @@ class Grouping {
     const auto [entry, is_new] = by_path_.try_emplace(path);
     if (!is_new) return entry->second;
     std::string name;
-    for (const std::string_view module : origins_.path_of(path))
-      add_step(name, std::string(module));
+    for (std::string& module : origins_.path_of(path)) add_step(name, std::move(module));
     return entry->second = number_of(name);
   }
 
@@ -277,15 +310,18 @@ class Grouping {
   std::vector<std::string> names_;
   std::map<std::string, uint32_t> numbers_;
   std::unordered_map<EventId, GraphNodeId> captured_nodes_;
-  std::map<GraphNodeId, Launch> captured_;
   std::map<StackId, uint32_t> by_stack_;
   std::map<uint32_t, uint32_t> by_path_;
   std::map<StringId, uint32_t> by_kernel_;
+  std::map<std::array<uint64_t, 5>, uint32_t> by_product_;
+  std::set<uint32_t> cublas_names_;
   std::map<std::pair<uint32_t, uint32_t>, Group> groups_;
   // These credit the groups as they end, so they come last.
   std::optional<OperatorRates> rates_;
+  std::optional<ThreadRanges<Launch>> products_;
+  std::map<GraphNodeId, Launch> captured_;
   std::unordered_map<EventId, Launch> models_;  // Of twins_.
-  std::map<const OperatorRun*, std::pair<size_t, std::shared_ptr<OperatorRun>>> repeated_runs_;
+  std::map<const OperatorRun*, std::pair<uint64_t, std::shared_ptr<OperatorRun>>> repeated_runs_;
   std::vector<Launch> kept_{1};  // By owner.
   std::vector<uint32_t> free_;
 };
@@ -294,7 +330,7 @@ class Grouping {
 
 std::vector<Group> group_time(const Trace& trace, const Selection& selection, GroupBy by) {
   Grouping grouping(trace, selection, by);
-  for_each_at_own_time<Range, Call, Kernel, Copy, Memset, GraphRun>(trace, {}, grouping);
+  for_each_at_own_time<Range, Product, Call, Kernel, Copy, Memset, GraphRun>(trace, {}, grouping);
   return grouping.finish();
 }
 

@@ -42,6 +42,7 @@ struct Group {
   int64_t waiting_ns{};
 
   // Only by operator or shape.
+  bool is_cublas{};  // Without an operator around it.
   Rate flops{};
   Rate bytes{};
   Rate roof{};        // Its amount is the least time that the GPU's peaks allow.

@@ -6,12 +6,18 @@
 #include "analysis/summary/grouping.h"
 #include "facts/early_starts.h"
 #include "facts/phases.h"
+#include "gpu/framework.h"
 #include "gpu/kernel_traits.h"
 
 namespace cuprof {
 namespace {
 
+// Outside a framework, the program's own kernels may do much of the arithmetic.
 bool has_shapes(const Trace& trace) {
+  if (!trace.batches(Table::kProducts).empty()) {
+    const Framework framework = framework_of(trace.definitions());
+    if (framework == Framework::kPyTorch || framework == Framework::kJax) return true;
+  }
   bool found = false;
   for_each_event<Range>(trace, {.columns = ColumnSet{&Range::shapes}},
                         [&](const Range& range) { found |= range.shapes != StringId::kNone; });
@@ -56,9 +62,9 @@ std::optional<ModelFlops> find_model_flops(const Trace& trace, const Selection& 
     arithmetic.add(group.arithmetic.amount, group.arithmetic.ns);
   }
   const auto time_ns = static_cast<double>(time.end_ns - time.start_ns);
-  // Kernels in a graph, or from a compiler, have no operator around them.
+  // Kernels from a compiler have no operator around them.
   const MatrixWork work = matrix_work_in(trace, time);
-  if (flops.amount == 0 || time_ns <= 0 || flops.ns < work.ns / 10 * 9 || work.devices.size() != 1)
+  if (flops.amount == 0 || time_ns <= 0 || flops.ns < work.ns / 50 * 49 || work.devices.size() != 1)
     return std::nullopt;
   ModelFlops found{flops.amount / static_cast<double>(steps.size()), flops.amount / time_ns * 1e9};
   // A share beyond the peak shows that a type or a count was misjudged.

@@ -35,6 +35,12 @@ class OperatorRates {
 
   void add(const Range& range);
 
+  // Null if its sizes are impossible.
+  std::shared_ptr<OperatorRun> run_of(const Product& product) {
+    const OperatorWork* work = works_.of(product);
+    return work ? std::make_shared<OperatorRun>(*work) : nullptr;
+  }
+
   // Null outside such an operator.
   std::shared_ptr<OperatorRun> around(const Call& call) {
     return open_.innermost(call.thread, call.start_ns);

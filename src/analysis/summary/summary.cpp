@@ -55,7 +55,7 @@ class Walk {
         host_time_(observed_),
         gpu_(*definitions_, observed_),
         calls_(*definitions_, host_time_),
-        ranges_(*definitions_),
+        ranges_(trace, selected_),
         failures_(*definitions_),
         launches_([this](uint32_t scope) { ranges_.release(scope); }) {}
 
@@ -67,7 +67,7 @@ class Walk {
   [[gnu::flatten]] void operator()(const Call& call) {
     const CallRole role = roles_[call.name];
     if (launches_work(call, role)) {
-      const uint32_t scope = ranges_.hold_scope(call.thread, call.start_ns);
+      const uint32_t scope = ranges_.hold_scope(call, role);
       const EarlyWork early =
           launches_.add((*definitions_)[call.thread].process, call, role, scope);
       ranges_.credit(scope, early.total_ns);
@@ -94,7 +94,7 @@ class Walk {
   [[gnu::flatten]] void operator()(const Work& work) {
     const ProcessId process = (*definitions_)[work.stream].process;
     const uint32_t scope = launches_.owner_of(process, work, std::is_same_v<Work, Kernel>);
-    ranges_.credit(scope, work.duration_ns);
+    ranges_.credit(scope, work);
     if constexpr (std::is_same_v<Work, Copy>) calls_.note_copy(process, work);
     calls_.note_work(process, work);
     if (select(work)) gpu_.add(work);

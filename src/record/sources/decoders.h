@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/sources/counters/counter_decoder.h"
+#include "record/sources/cublas/product_decoder.h"
 #include "record/sources/cupti/cupti_decoder.h"
 #include "record/sources/directives/directive_decoder.h"
 #include "record/sources/memory/memory_decoder.h"
@@ -19,6 +20,7 @@ struct Decoders {
   CounterDecoder counters{context, gpu_clock};
   StackDecoder stacks{context};
   NvtxDecoder nvtx{context};
+  ProductDecoder products{context};
   MpiDecoder mpi{context, stacks};
   DirectiveDecoder directives{context, stacks};
   CuptiDecoder cupti{context, gpu_clock, stacks, counters, times_kernels};

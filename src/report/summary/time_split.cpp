@@ -31,12 +31,14 @@ class Lines {
   }
 
   void with_share(std::string_view label, int64_t time_ns, const Phrases& note) {
-    const double share = static_cast<double>(time_ns) / static_cast<double>(work_ns_);
+    // The GPU also works in the tracer's pauses, which the whole leaves out.
+    const int64_t whole_ns = std::max(work_ns_, time_ns);
+    const double share = static_cast<double>(time_ns) / static_cast<double>(whole_ns);
     const auto blocks = static_cast<size_t>(std::lround(std::clamp(share, 0.0, 1.0) * kBarColumns));
     std::string bar;
     for (size_t block = 0; block < blocks; ++block) bar += "█";
     const std::string line =
-        start(label, time_ns) + pad_left(format_share(time_ns, work_ns_), kShareColumns) + "  ";
+        start(label, time_ns) + pad_left(format_share(time_ns, whole_ns), kShareColumns) + "  ";
     finish(line + paint(bar, Tone::kBar, *style_) + std::string(kBarColumns - blocks, ' '),
            display_width(line) + kBarColumns, note);
   }

@@ -25,6 +25,7 @@ enum class Table : uint8_t {
   kDependencies,
   kPoolBlocks,
   kFailedAllocations,
+  kProducts,
 
   kStrings = 64,
   kRun,

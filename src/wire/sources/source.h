@@ -15,6 +15,7 @@ enum class Source : uint16_t {
   kMpi,
   kMemory,
   kDirectives,
+  kCublas,
   kEnd
 };
 

@@ -2,16 +2,15 @@
 
 #include <utility>
 
-#include "gpu/training.h"
-
 namespace cuprof {
 
-RangeTally::RangeTally(const Definitions& definitions)
-    : definitions_(&definitions),
-      ranges_(definitions.strings),
-      marks_(definitions.strings),
-      threads_(definitions),
-      launchers_(definitions) {}
+RangeTally::RangeTally(const Trace& trace, const SelectedTime& selected)
+    : definitions_(&trace.definitions()),
+      ranges_(definitions_->strings),
+      marks_(definitions_->strings),
+      threads_(*definitions_),
+      callers_(*definitions_),
+      captured_(trace, [&](const Range& range) { return selected.holds(range); }) {}
 
 void RangeTally::add(const Range& range) {
   if (range.kind == RangeKind::kMark) {
@@ -28,13 +27,17 @@ void RangeTally::add(const Range& range) {
 
   OfThread& thread = threads_[range.thread];
   close_ended(thread, range.start_ns);
-  thread.ends.emplace(range.end_ns(), index);
+  thread.ends.emplace_back(range.end_ns(), index);
+  std::ranges::push_heap(thread.ends, std::greater());
+  callers_.add(range);
   count_open(thread, {index, -1});
 }
 
 void RangeTally::close_ended(OfThread& thread, int64_t time_ns) {
-  for (auto& ends = thread.ends; !ends.empty() && ends.top().first <= time_ns; ends.pop())
-    count_open(thread, {ends.top().second, 1});
+  for (auto& ends = thread.ends; !ends.empty() && ends[0].first <= time_ns; ends.pop_back()) {
+    std::ranges::pop_heap(ends, std::greater());
+    count_open(thread, {ends.back().second, 1});
+  }
 }
 
 // Work in several ranges of one name counts once, so only the first to open and the last to close
@@ -62,15 +65,28 @@ void RangeTally::join_boundaries(Scope& scope) {
   scope.when_joined = all.size();
 }
 
-uint32_t RangeTally::hold_scope(ThreadId thread, int64_t time_ns) {
-  const Definitions& all = *definitions_;
-  OfThread& own = threads_[thread];
-  if (!own.is_autograd) own.is_autograd = is_autograd_thread(all[all[thread].name]);
-  ThreadId& launcher = launchers_[all[thread].process];
-  if (!*own.is_autograd) launcher = thread;
-  const bool has_caller = *own.is_autograd && launcher != ThreadId::kNone;
-  return hold_own_scope(own, time_ns,
-                        has_caller ? hold_own_scope(threads_[launcher], time_ns, 0) : 0);
+uint32_t RangeTally::hold_scope(const Call& call, CallRole role) {
+  const ThreadId caller = callers_.at_launch(call.thread, call.start_ns);
+  const uint32_t of_caller =
+      caller == ThreadId::kNone ? 0 : hold_own_scope(threads_[caller], call.start_ns, 0);
+  const uint32_t scope = hold_own_scope(threads_[call.thread], call.start_ns, of_caller);
+  std::vector<StringId>& names = scopes_[scope].around_graph;
+  if (role != CallRole::kGraphLaunch || scope == 0 || captured_.empty() || !names.empty())
+    return scope;
+  for (const ThreadId thread : {call.thread, caller}) {
+    for (const auto& [end_ns, index] : threads_[thread].ends)
+      names.push_back(ranges_.entries()[index].name);
+  }
+  std::ranges::sort(names);
+  return scope;
+}
+
+// A range of the same name around the graph's launch has the work already.
+void RangeTally::credit_capture(uint32_t scope, const GpuWork& work) {
+  for (const StringId name : captured_.of(work.graph_node)) {
+    if (!std::ranges::binary_search(scopes_[scope].around_graph, name))
+      ranges_[name].gpu_ns += static_cast<uint64_t>(work.duration_ns);
+  }
 }
 
 // It takes over the hold on `caller`.

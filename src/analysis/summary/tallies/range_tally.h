@@ -7,26 +7,32 @@
 // anything, and memory holds only the scopes of recent launches.
 #pragma once
 
-#include <queue>
 #include <unordered_map>
 
 #include "analysis/summary/summary.h"
+#include "facts/backward_callers.h"
+#include "facts/captured_ranges.h"
 #include "trace/by_id.h"
 
 namespace cuprof {
 
 class RangeTally {
  public:
-  explicit RangeTally(const Definitions& definitions);
+  RangeTally(const Trace& trace, const SelectedTime& selected);
 
   void add(const Range& range);
 
   // The scope that is open on the thread, or 0. It lasts until it is released. What PyTorch's
   // backward pass launches on its own thread is also inside the ranges around backward().
-  uint32_t hold_scope(ThreadId thread, int64_t time_ns);
+  uint32_t hold_scope(const Call& call, CallRole role);
   void credit(uint32_t scope, int64_t gpu_ns) {
     scopes_[scope].gpu_ns += gpu_ns;
     scopes_[scopes_[scope].caller].gpu_ns += gpu_ns;
+  }
+  // Also to the ranges of its capture, if a graph replays it.
+  void credit(uint32_t scope, const GpuWork& work) {
+    credit(scope, work.duration_ns);
+    if (work.graph_node != GraphNodeId::kNone) credit_capture(scope, work);
   }
   void release(uint32_t scope);
 
@@ -51,16 +57,17 @@ class RangeTally {
     uint32_t holders{};
     uint32_t caller{};     // Of a backward pass: the scope that waits for it, which it holds.
     size_t when_joined{};  // The number of boundaries then.
-    std::vector<Boundary> boundaries;  // Between it and the scope after.
+    std::vector<Boundary> boundaries;      // Between it and the scope after.
+    std::vector<StringId> around_graph{};  // The ranges that are open, if it launches a graph.
   };
   struct OfThread {
     using End = std::pair<int64_t, uint32_t>;  // And the row.
-    std::priority_queue<End, std::vector<End>, std::greater<>> ends;
-    uint32_t scope{};  // The latest, which the thread itself holds.
-    std::optional<bool> is_autograd;
+    std::vector<End> ends;                     // A heap, with the earliest first.
+    uint32_t scope{};                          // The latest, which the thread itself holds.
   };
 
   uint32_t hold_own_scope(OfThread& own, int64_t time_ns, uint32_t caller);
+  void credit_capture(uint32_t scope, const GpuWork& work);
   void close_ended(OfThread& thread, int64_t time_ns);
   void count_open(const OfThread& thread, Boundary boundary);
   static void join_boundaries(Scope& scope);
@@ -70,7 +77,8 @@ class RangeTally {
   ByName<Ranges> ranges_;
   ByName<Durations> marks_;
   ById<Thread, OfThread> threads_;
-  ById<Process, ThreadId> launchers_;           // The last to launch, but for the backward pass.
+  BackwardCallers callers_;
+  CapturedRanges captured_;
   std::unordered_map<uint64_t, int32_t> open_;  // By thread and row.
   std::vector<Scope> scopes_{1};
   std::vector<uint32_t> free_scopes_;

@@ -46,12 +46,16 @@ struct Scores {
 };
 
 std::optional<Scores> scores_by_shapes(const OperatorWork& first, const OperatorWork& second) {
-  const auto [queries, keys, key_width] = first.mnk;
-  if (second.mnk[0] != queries || second.mnk[2] != keys || first.batches != second.batches ||
-      static_cast<double>(key_width) > assumed::kWidestHead)
+  // Either product may be given as its transpose.
+  const auto [one_side, other_side, key_width] = first.mnk;
+  const auto [rows, columns, keys] = second.mnk;
+  const int64_t queries = other_side == keys ? one_side : other_side;
+  if ((one_side != keys && other_side != keys) || (rows != queries && columns != queries) ||
+      first.batches != second.batches || static_cast<double>(key_width) > assumed::kWidestHead)
     return std::nullopt;
+  const int64_t value_width = rows == queries ? columns : rows;
   return Scores{static_cast<double>(first.batches) * static_cast<double>(queries),
-                static_cast<double>(keys), static_cast<double>(key_width + second.mnk[1]), queries};
+                static_cast<double>(keys), static_cast<double>(key_width + value_width), queries};
 }
 
 // `block` goes from the first product to the second. What the launches do not tell stays 0.

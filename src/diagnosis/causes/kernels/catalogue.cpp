@@ -52,20 +52,24 @@ void list_kernel_causes(std::vector<CatalogueEntry>& all) {
                          "GPU peaks at {peak_tflops} TFLOP/s in {precision}, and at "
                          "{mended_peak_tflops} in {mended_precision}.",
              .assumption = "inputs rounded to three decimal digits will do",
-             .fixes = {.any = "Allow TF32: call cublasSetMathMode(handle, "
-                              "CUBLAS_TF32_TENSOR_OP_MATH).[[ For the {convolutions:convolution}, "
-                              "give cuDNN the math type CUDNN_TENSOR_OP_MATH.]]",
-                       .pytorch = "Call torch.set_float32_matmul_precision(\"high\").[[ For the "
-                                  "{convolutions:convolution}, leave "
-                                  "torch.backends.cudnn.allow_tf32 on.]]",
-                       .jax = "Set jax_default_matmul_precision to \"tensorfloat32\", and pass no "
-                              "higher precision.",
-                       .cupy = "Set CUPY_TF32=1 in the environment."}},
+             .fixes =
+                 {.any = "Allow TF32.[[ For the {products:product}, call cublasSetMathMode(handle, "
+                         "CUBLAS_TF32_TENSOR_OP_MATH).]][[ For the {convolutions:convolution}, "
+                         "give cuDNN the math type CUDNN_TENSOR_OP_MATH.]]",
+                  .pytorch = "Call torch.set_float32_matmul_precision(\"high\").[[ For the "
+                             "{convolutions:convolution}, leave "
+                             "torch.backends.cudnn.allow_tf32 on.]]",
+                  .jax = "Set jax_default_matmul_precision to \"tensorfloat32\", and pass no "
+                         "higher precision.",
+                  .cupy = "Set CUPY_TF32=1 in the environment."}},
             {.variant = "16-bit",
              .title = "{work} run in {precision}, where 16 bits may do",
              .assumption = "16 bits will do for the products and their results",
-             .fixes = {.any = "Keep the matrices in BF16 or FP16, and sum in FP32: cublasGemmEx "
-                              "with CUBLAS_COMPUTE_32F.",
+             .fixes = {.any =
+                           "Keep the matrices in BF16 or FP16, and sum in FP32.[[ For the "
+                           "{products:product}, call cublasGemmEx "
+                           "with CUBLAS_COMPUTE_32F.]][[ For the {convolutions:convolution}, give "
+                           "cuDNN tensors and filters of CUDNN_DATA_BFLOAT16 or CUDNN_DATA_HALF.]]",
                        .pytorch = "Run the forward pass under torch.autocast(\"cuda\", "
                                   "torch.bfloat16).",
                        .jax = "Cast the layers' inputs and weights to jnp.bfloat16, and keep the "
@@ -73,8 +77,10 @@ void list_kernel_causes(std::vector<CatalogueEntry>& all) {
                        .cupy = "Make the matrices cupy.float16."}},
             {.variant = "fp16",
              .assumption = "16 bits will do for the products and their results",
-             .fixes = {.any = "Keep the matrices in FP16, and sum in FP32: cublasGemmEx with "
-                              "CUBLAS_COMPUTE_32F.",
+             .fixes = {.any = "Keep the matrices in FP16, and sum in FP32.[[ For the "
+                              "{products:product}, call cublasGemmEx with "
+                              "CUBLAS_COMPUTE_32F.]][[ For the {convolutions:convolution}, give "
+                              "cuDNN tensors and filters of CUDNN_DATA_HALF.]]",
                        .pytorch = "Run the forward pass under torch.autocast(\"cuda\", "
                                   "torch.float16), and train with a torch.amp.GradScaler.",
                        .jax = "Cast the layers' inputs and weights to jnp.float16, and scale the "
@@ -168,15 +174,15 @@ void list_kernel_causes(std::vector<CatalogueEntry>& all) {
                      "take about {mended_ns}.",
          .assumption = "a kernel reads what the one before it wrote, if their sizes agree",
          .fixes = {.any = "Do the work of each such chain in one kernel.",
-                   .pytorch = "Wrap the model in torch.compile.[[ For {optimizer_saved_ns} of the "
-                              "kernels' time, pass fused=True to the optimiser.]]",
+                   .pytorch = "Wrap the model in torch.compile.[[ Pass fused=True to the "
+                              "optimiser, which takes {optimizer_saved_ns} off its kernels.]]",
                    .jax = "Put those operators inside one jax.jit.",
                    .cupy = "Put those operators in one function under @cupy.fuse."}},
         {.variant = "compiled",
          .title = "Elementwise kernels outside torch.compile are not fused",
          .fixes = {.any = "Bring those lines into the compiled function; TORCH_LOGS=graph_breaks "
-                          "shows where it breaks.[[ For {optimizer_saved_ns} of the kernels' time, "
-                          "pass fused=True to the optimiser.]]"}},
+                          "shows where it breaks.[[ Pass fused=True to the optimiser, which takes "
+                          "{optimizer_saved_ns} off its kernels.]]"}},
         {.variant = "optimizer",
          .title = "The optimiser passes over the weights once for each operator",
          .assumption = "a fused one reads and writes each array once",

@@ -130,14 +130,17 @@ Lowering lower_to_16_bits(const KernelSequence& sequence, const MathTimes& times
   return lowering;
 }
 
+bool is_of_network(const KernelRun& kernel) {
+  const bool is_layer = kernel.traits->maker == KernelMaker::kLibrary &&
+                        kernel.role() >= KernelRole::kSoftmax &&
+                        kernel.role() <= KernelRole::kPooling;
+  return is_layer || (kernel.pass == Pass::kForward && kernel.traits->is_matrix_math());
+}
+
 // A simulation needs its doubles. A network has them by accident, mostly from NumPy.
 Lowering lower_to_fp32(const KernelSequence& sequence) {
   Lowering lowering{Precision::kFp64, Precision::kFp32};
-  if (std::ranges::none_of(sequence.kernels, [](const KernelRun& kernel) {
-        return kernel.traits->maker == KernelMaker::kLibrary &&
-               kernel.role() >= KernelRole::kSoftmax && kernel.role() <= KernelRole::kPooling;
-      }))
-    return lowering;
+  if (std::ranges::none_of(sequence.kernels, is_of_network)) return lowering;
   for (const std::span<const KernelRun> kernels : sequence.stretches) {
     for (size_t at = 0; at < kernels.size(); ++at) {
       const KernelRun& kernel = kernels[at];
@@ -172,6 +175,7 @@ class Fp32Math final : public KernelCause {
                         {"mended_precision", name_of(to_)},
                         {"peak_tflops", tflops(from_)},
                         {"mended_peak_tflops", tflops(to_)},
+                        {"products", products_},
                         {"convolutions", convolutions_},
                         {"work", name_of_work()}},
                        variant());
@@ -202,7 +206,10 @@ class Fp32Math final : public KernelCause {
     for (const auto& [kernel, mended_ns] : best.mended) {
       shorten(*kernel, mended_ns);
       if (kernel->peaks) peaks_ = *kernel->peaks;
-      if (kernel->role() == KernelRole::kProduct) products_ns_ += kernel->ns;
+      if (kernel->role() == KernelRole::kProduct) {
+        ++products_;
+        products_ns_ += kernel->ns;
+      }
       if (kernel->role() != KernelRole::kConvolution) continue;
       ++convolutions_;
       convolutions_ns_ += kernel->ns;
@@ -213,6 +220,7 @@ class Fp32Math final : public KernelCause {
   Precision to_{};
   Peaks peaks_;
   bool is_mixed_ = false;
+  uint64_t products_ = 0;
   uint64_t convolutions_ = 0;
   double convolutions_ns_ = 0;
   double products_ns_ = 0;

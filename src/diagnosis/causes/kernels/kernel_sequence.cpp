@@ -66,6 +66,7 @@ void KernelSequences::add_origins(const replay::WaitGraph& graph) {
     if (!twin->has_same_shapes) launch.origin->work = nullptr;
   }
   find_origins(graph.baselines.roles, graph.time, std::move(others));
+  find_products(launches);
 }
 
 void KernelSequences::find_model_origins(const CallRoles& roles) {
@@ -85,11 +86,28 @@ void KernelSequences::find_captured_origins(const replay::Baselines& baselines) 
   captured_.emplace();
   std::vector<Launch> launches;
   Interval time{kLatestNs, kEarliestNs};
-  for (const auto& [node, call] : baselines.captured.all()) {
+  for (const auto& [node, captured] : baselines.captured.all()) {
+    const Call& call = captured.call;
     launches.push_back({&call, {}, &(*captured_)[node]});
     time = {std::min(time.start_ns, call.start_ns), std::max(time.end_ns, call.end_ns())};
   }
-  if (!launches.empty()) find_origins(baselines.roles, time, std::move(launches));
+  if (launches.empty()) return;
+  std::ranges::stable_sort(launches, {}, [](const Launch& one) { return one.call->start_ns; });
+  find_origins(baselines.roles, time, launches);
+  find_products(launches);
+}
+
+void KernelSequences::find_products(std::span<const Launch> launches) {
+  if (launches.empty()) return;
+  OrderedCursor<Product> products(
+      *trace_, {launches.front().call->start_ns, launches.back().call->start_ns + 1});
+  ThreadRanges<const OperatorWork*> open(trace_->definitions());
+  for (const Launch& launch : launches) {
+    const Call& call = *launch.call;
+    for (; products.peek() && products.peek()->start_ns <= call.start_ns; products.advance())
+      open.add(*products.peek(), works_.of(*products.peek()));
+    if (!launch.origin->work) launch.origin->work = open.innermost(call.thread, call.start_ns);
+  }
 }
 
 void KernelSequences::find_origins(const CallRoles& roles, Interval time,
@@ -109,8 +127,9 @@ void KernelSequences::find_origins(const CallRoles& roles, Interval time,
     for (; next != launches.end() && next->call->start_ns < time_ns; ++next) {
       const Inside inside = open.innermost(next->call->thread, next->call->start_ns);
       const LaunchOrigin origin = origins.of(*next->call, roles[next->call->name]);
-      *next->origin = {inside.work, origin.stack, inside.xla_program,
-                       pass_of_copy(origin.pass, next->direction), inside.only_reorders};
+      *next->origin = {inside.work,           origin.stack,
+                       inside.xla_program,    pass_of_copy(origin.pass, next->direction),
+                       inside.is_in_operator, inside.only_reorders};
     }
   };
   constexpr ColumnSet kColumns{&Range::name, &Range::thread, &Range::kind, &Range::shapes,

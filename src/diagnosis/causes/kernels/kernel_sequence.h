@@ -19,6 +19,7 @@ struct KernelOrigin {
   StackId stack{};        // In the backward pass, that of its forward operator if that is known.
   EventId xla_program{};  // The range of the call that ran it.
   Pass pass{};
+  bool is_in_operator{};
   bool only_reorders{};
 };
 
@@ -70,6 +71,8 @@ class KernelSequences {
   void find_captured_origins(const replay::Baselines& baselines);
   void find_model_origins(const CallRoles& roles);
   void find_origins(const CallRoles& roles, Interval time, std::vector<Launch> launches);
+  // For those that have no shapes from an operator. They must be in time order.
+  void find_products(std::span<const Launch> launches);
 
   const Trace* trace_;
   OperatorWorks works_;

@@ -14,9 +14,31 @@ bool is_transposition(const KernelRun& kernel) {
   return kernel.role() == KernelRole::kTransposition;
 }
 
-// The same kernel assigns to a slice, so only its operator shows that it does nothing else.
-bool is_reordering_copy(const KernelRun& kernel) {
-  return kernel.role() == KernelRole::kStridedCopy && kernel.only_reorders && !kernel.is_attention;
+// Whether the first kernel writes all of an operand of the product that follows it.
+bool writes_next_operand(std::span<const KernelRun> kernels) {
+  const auto next =
+      std::ranges::find_if(kernels.first(std::min<size_t>(kernels.size(), 3)),
+                           [](auto& one) { return one.role() != KernelRole::kStridedCopy; });
+  if (next == kernels.end() || next->role() != KernelRole::kProduct || next->is_attention ||
+      !next->work || next->work->kind != OperatorKind::kProduct)
+    return false;
+  const KernelRun& copy = kernels[0];
+  const double written = elements_of(*copy.traits, *copy.config);
+  if (written == 0) return false;
+  const double block = written / static_cast<double>(blocks_of(*copy.config));
+  const auto [m, n, k] = next->work->mnk;
+  return std::ranges::any_of(std::array{m, n}, [&](int64_t side) {
+    const double operand = static_cast<double>(side) * static_cast<double>(k) *
+                           static_cast<double>(next->work->batches);
+    return operand <= written && operand > written - block;
+  });
+}
+
+// The same kernel assigns to a slice. Its operator tells the two apart, or else what reads it.
+bool is_reordering_copy(std::span<const KernelRun> from_copy) {
+  const KernelRun& kernel = from_copy[0];
+  return kernel.role() == KernelRole::kStridedCopy && !kernel.is_attention &&
+         (kernel.is_in_operator ? kernel.only_reorders : writes_next_operand(from_copy));
 }
 
 // cuDNN has fast kernels for all filters in 16 bits, but only for small ones in FP32.
@@ -90,8 +112,9 @@ Mending put_channels_last(const KernelSequence& sequence) {
 
 Mending drop_copies(const KernelSequence& sequence) {
   Mending mending;
-  for (const KernelRun& kernel : sequence.kernels) {
-    if (is_reordering_copy(kernel)) mending.add(kernel, 0);
+  for (const std::span<const KernelRun> kernels : sequence.stretches) {
+    for (size_t at = 0; at < kernels.size(); ++at)
+      if (is_reordering_copy(kernels.subspan(at))) mending.add(kernels[at], 0);
   }
   return mending;
 }

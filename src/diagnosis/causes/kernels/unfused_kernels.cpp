@@ -102,10 +102,12 @@ class UnfusedKernels final : public KernelCause {
       saved_ns += 2 * std::min(operand_ns(kernels[count - 1]), operand_ns(next));
     }
     if (saved_ns <= 0) return count;
-    ++chains_;
+    // Compiling the model would not reach an optimiser that takes its tensors one by one.
+    const bool is_optimizers = kernels[0].pass == Pass::kOptimizer;
+    chains_ += is_optimizers ? 0 : 1;
     const double factor = std::max(total_ns - saved_ns, longest_ns) / total_ns;
     for (const KernelRun& kernel : kernels.first(count))
-      chains_ns_ += shorten(kernel, kernel.ns * factor);
+      (is_optimizers ? optimizer_ns_ : chains_ns_) += shorten(kernel, kernel.ns * factor);
     return count;
   }
 

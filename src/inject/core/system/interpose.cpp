@@ -11,6 +11,8 @@
 #include <cstring>
 #include <utility>
 
+#include "inject/core/system/loaded_libraries.h"
+
 namespace cuprof::inject {
 namespace {
 
@@ -81,32 +83,18 @@ std::array<std::span<const ElfW(Rela)>, 2> relocations_of(const dl_phdr_info& ob
           data.subspan(std::min(relative, data.size()))};
 }
 
-struct Work {
-  std::span<const Redirect> redirects;
-  ElfW(Sym) * symbol = nullptr;
-};
-
-int rewrite_symbol(dl_phdr_info* object, size_t /*unused*/, void* given) {
-  const Work& work = *static_cast<Work*>(given);
-  overwrite(*object, &work.symbol->st_value,
-            reinterpret_cast<Address>(work.redirects[0].replacement) - object->dlpi_addr);
-  return 0;
-}
-
-int rewrite_slots(dl_phdr_info* object, size_t /*unused*/, void* given) {
-  const Work& work = *static_cast<Work*>(given);
-  for (const auto table : relocations_of(*object)) {
+void rewrite_slots(const dl_phdr_info& object, std::span<const Redirect> redirects) {
+  for (const auto table : relocations_of(object)) {
     for (const ElfW(Rela) & relocation : table) {
       if (!binds_a_function(relocation)) continue;
-      auto* slot = reinterpret_cast<Address*>(object->dlpi_addr + relocation.r_offset);
-      for (const Redirect& redirect : work.redirects) {
+      auto* slot = reinterpret_cast<Address*>(object.dlpi_addr + relocation.r_offset);
+      for (const Redirect& redirect : redirects) {
         if (redirect.original && *slot == reinterpret_cast<Address>(redirect.original)) {
-          overwrite(*object, slot, reinterpret_cast<Address>(redirect.replacement));
+          overwrite(object, slot, reinterpret_cast<Address>(redirect.replacement));
         }
       }
     }
   }
-  return 0;
 }
 
 // The address of one of the tables that the dynamic section names.
@@ -140,14 +128,6 @@ bool holds(const dl_phdr_info& object, Address address) {
   return rights_at(object, address, ~Address{0}) != PROT_NONE;
 }
 
-// Until `visit` returns other than 0.
-template <class Visit>
-void for_each_object(Visit& visit) {
-  dl_iterate_phdr([](dl_phdr_info* object, size_t,
-                     void* given) { return (*static_cast<Visit*>(given))(*object); },
-                  &visit);
-}
-
 // Calls use(object, slot) if the object that holds `inside` imports `name`.
 void with_slot(const void* inside, const char* name, auto&& use) {
   auto visit = [&](const dl_phdr_info& object) {
@@ -155,7 +135,7 @@ void with_slot(const void* inside, const char* name, auto&& use) {
     if (Address* slot = slot_of(object, name)) use(object, slot);
     return 1;
   };
-  for_each_object(visit);
+  for_each_library(visit);
 }
 
 }  // namespace
@@ -181,7 +161,7 @@ void bind_import_in(bool (*is_chosen)(std::string_view path), const char* name, 
       overwrite(object, slot, reinterpret_cast<Address>(replacement));
     return 0;
   };
-  for_each_object(visit);
+  for_each_library(visit);
 }
 
 void interpose(std::span<const Redirect> redirects) {
@@ -192,12 +172,18 @@ void interpose(std::span<const Redirect> redirects) {
       void* symbol = nullptr;
       dladdr1(redirect.original, &found, &symbol, RTLD_DL_SYMENT);
       if (found.dli_saddr != redirect.original || std::exchange(last, symbol) == symbol) break;
-      Work work{{&redirect, 1}, static_cast<ElfW(Sym)*>(symbol)};
-      dl_iterate_phdr(rewrite_symbol, &work);
+      for_each_library([&](const dl_phdr_info& object) {
+        overwrite(object, &static_cast<ElfW(Sym)*>(symbol)->st_value,
+                  reinterpret_cast<Address>(redirect.replacement) - object.dlpi_addr);
+        return 0;
+      });
     }
   }
-  Work work{redirects};
-  dl_iterate_phdr(rewrite_slots, &work);
+  // The last dladdr1 has waited for any dlopen that might still be binding an original.
+  for_each_library([&](const dl_phdr_info& object) {
+    rewrite_slots(object, redirects);
+    return 0;
+  });
 }
 
 }  // namespace cuprof::inject

@@ -7,6 +7,7 @@
 #include "inject/core/guard.h"
 #include "inject/core/ring.h"
 #include "inject/core/sudden_exits.h"
+#include "inject/sources/cublas/cublas_hooks.h"
 #include "inject/sources/cupti/activity/paging_switch.h"
 #include "inject/sources/cupti/activity/record_sizes.h"
 #include "inject/sources/cupti/drain_check.h"
@@ -218,6 +219,7 @@ Tracer* switch_on(Connection& connection) {
   enable_callbacks(tracer);
   Pools::watch_pytorch();
   jax_pool::watch_for_failures();
+  look_for_cublas(connection);
   connection.report(wire::CudaState::kTraced, "");
   tracer.kinds.start(on_buffer_request, on_buffer_return);
   connection.gate.drive([&tracer](GateState state) {

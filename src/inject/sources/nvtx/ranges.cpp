@@ -120,8 +120,8 @@ uint64_t follow(const NvtxEvent& event) {
   }
   Stack& stack = stacks.of(event.domain);
 
-  const bool selected =
-      recording && !event.text.empty() && event.text == connection->settings.range;
+  const bool selected = recording && !event.text.empty() &&
+                        wire::without_instance(event.text) == connection->settings.range;
   bool enters = false;
   bool leaves = false;
   uint64_t result = event.range;

@@ -2,12 +2,11 @@
 
 #include <elf.h>
 #include <link.h>
-#include <pthread.h>
 #include <unwind.h>
 
 #include <filesystem>
-#include <mutex>
 
+#include "inject/core/system/loaded_libraries.h"
 #include "inject/core/system/own_code.h"
 #include "wire/sources/stacks/records.h"
 
@@ -32,16 +31,6 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* context, void* found) {
 // From the innermost on, so that each word is read only if the frames inside it are the same.
 [[gnu::no_sanitize("address")]] bool is_on_the_stack(const NativeStacks::Slots& slots) {
   return std::ranges::all_of(slots, [](const auto& slot) { return *slot.place == slot.address; });
-}
-
-// Unwinding takes the loader's lock on its list of libraries, and glibc leaves that locked in a
-// child that was forked meanwhile, whose next dlopen hangs. So a fork waits for this one.
-std::unique_lock<std::mutex> hold_forks_back() {
-  static std::mutex unwinding;
-  constexpr auto kUnlock = [] { unwinding.unlock(); };
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { unwinding.lock(); }, kUnlock, kUnlock);
-  return std::unique_lock(unwinding);
 }
 
 }  // namespace
@@ -71,7 +60,9 @@ NativeStacks::Slots NativeStacks::unwind(FrameWriter& out) {
   Slots slots;
   slots.reserve(kFramesAtMost);
   _Unwind_Backtrace(note_frame, &slots);
-  for (const Slot& slot : slots) out.add_native(slot.address);
+  // Ours stand between the program and a library that we have hooked.
+  for (const Slot& slot : slots)
+    if (!is_own_code(slot.address)) out.add_native(slot.address);
 #if defined(__x86_64__)
   return {slots.begin(), slots.end()};
 #else

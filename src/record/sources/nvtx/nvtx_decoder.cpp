@@ -2,6 +2,7 @@
 
 #include "gpu/autograd_sequence.h"
 #include "gpu/operator_range.h"
+#include "gpu/training.h"
 
 namespace cuprof::record {
 
@@ -10,6 +11,12 @@ using wire::NvtxAction;
 namespace {
 
 void name_range(Output& output, std::string_view text, Range& range) {
+  if (const std::string_view module = wire::without_instance(text); module.size() < text.size()) {
+    range.name = output.intern_range_name(module);
+    text.remove_prefix(module.size() + wire::kInstanceMark.size());
+    append_payload_value(range.payload, {.name = kModuleInstance, .items = {text}});
+    return;
+  }
   // Each PyTorch that --torch supports gives an id, and so a program's own names stay whole.
   const bool has_id = text.find(", op_id = ") != std::string_view::npos;
   const std::optional<OperatorRange> op = has_id ? parse_operator_range(text) : std::nullopt;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "wire/core/records.h"
 
@@ -9,6 +10,14 @@ namespace cuprof::wire {
 
 // kSubmit tells of an earlier range or mark, whose times are in its payload.
 enum class NvtxAction : uint8_t { kPush, kPop, kStart, kEnd, kMark, kSubmit };
+
+// python/hook tells which one it is after a module's name: "nn.Module: Linear, instance = mlp.0".
+constexpr std::string_view kInstanceMark = ", instance = ";
+
+constexpr std::string_view without_instance(std::string_view message) {
+  return message.starts_with("nn.Module: ") ? message.substr(0, message.find(kInstanceMark))
+                                            : message;
+}
 
 // The text is the message. Domains are named by NameRecords.
 struct NvtxRecord {

@@ -124,6 +124,17 @@ CudaEventId cuda_event(std::string_view text) {
   return id ? CudaEventId{uint64_t{*id} + 1} : CudaEventId::kNone;
 }
 
+// A trace that was saved with indentation has a line for each length of a shape.
+std::string on_one_line(std::string_view shapes) {
+  if (shapes.find('\n') == std::string_view::npos) return std::string(shapes);
+  std::string line;
+  for (const char letter : shapes) {
+    if (letter > ' ') line += letter;
+    if (letter == ',') line += ' ';
+  }
+  return line;
+}
+
 }  // namespace
 
 bool KinetoEvents::add(const Slice& slice) {
@@ -336,7 +347,7 @@ void KinetoEvents::add_range(const Slice& slice, RangeKind kind) {
   const bool is_stray = kind == RangeKind::kPythonFunction && tracks_.own_pid(slice.track.pid) == 0;
   range.thread = is_stray ? tracks_.stray_thread(slice.track) : tracks_.thread(slice.track);
   if (args.has("domain")) range.domain = import_.text(args["domain"]);
-  if (args.has("Input Dims")) range.shapes = import_.text(args["Input Dims"]);
+  if (args.has("Input Dims")) range.shapes = import_.text(on_one_line(args["Input Dims"]));
   if (args.has("payload")) range.payload = payload_from_json(args["payload"]);
   if (slice.name == "record_param_comms") range.payload = collective_payload(args);
   append_sequence_number(range.payload, args[kSequenceNumber]);

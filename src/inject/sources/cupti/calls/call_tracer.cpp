@@ -3,6 +3,7 @@
 #include "inject/core/guard.h"
 #include "inject/core/ring.h"
 #include "inject/core/system/looked_up_once.h"
+#include "inject/sources/cublas/cublas_hooks.h"
 #include "wire/sources/memory/records.h"
 
 namespace cuprof::inject {
@@ -187,7 +188,10 @@ void CallTracer::record(const CallPlan& plan, wire::CallRecord record,
   }
   const bool is_new_code = plan.effect == CallEffect::kLaunches && record.result == CUDA_SUCCESS &&
                            !record.captured && is_first_launch(graph ? graph : call.symbolName);
-  if (is_new_code) buffers_->publish_new_names();
+  if (is_new_code) {
+    buffers_->publish_new_names();
+    look_for_cublas(*connection_);
+  }
   // Publishing a name or a stack takes longer than a launch. It is recorded as our own time, or it
   // would be put down to the program's code.
   if (is_new_code || record.stack > this_thread.newest_stack) {
