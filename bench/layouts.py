@@ -2,7 +2,7 @@
 """Times single layers, forward and backward, with the channels first and last.
 
 `layout-conversion` takes its figures from this. It needs a GPU and PyTorch. Under cuprof, each
-case is a range, so that `summary --by range` and `query` show which kernels it ran.
+case is a range, so that `summary --range` and `query` show which kernels it ran.
 """
 
 import itertools
@@ -23,11 +23,18 @@ SIZES = [
     (8, 21, 64),
     (4, 64, 256),
     (256, 96, 16),
+    (64, 192, 56),
+    (64, 480, 14),
 ]
 
 
 def depthwise(width: int) -> Callable[[int], nn.Module]:
     return lambda c: nn.Conv2d(c, c, width, padding=width // 2, groups=c, bias=False)
+
+
+def grouped(width: int) -> Callable[[int], nn.Module]:
+    """Its groups have so many channels, or it is one group where they would not come out even."""
+    return lambda c: nn.Conv2d(c, c, 3, padding=1, groups=1 if c % width else c // width, bias=False)
 
 
 LAYERS: dict[str, Callable[[int], nn.Module]] = {
@@ -42,6 +49,7 @@ LAYERS: dict[str, Callable[[int], nn.Module]] = {
     "depthwise 3": depthwise(3),
     "depthwise 5": depthwise(5),
     "depthwise 7": depthwise(7),
+    **{f"groups of {width}": grouped(width) for width in (8, 12, 24, 32, 48)},
 }
 
 

@@ -253,11 +253,17 @@ constexpr double kFusedAdamTraffic = 7.0 / 20;
 constexpr double kFusedSgdTraffic = 5.0 / 8;
 
 // Layers with the channels last against the same with the channels first. bench/layouts.py measured
-// them by themselves, in ten sizes and two types, with PyTorch 2.11 and cuDNN 9 on an H200.
+// them by themselves, in a dozen sizes and two types, with PyTorch 2.11 and cuDNN 9 on an H200.
 
 // The batch norms for NHWC keep this many blocks on each SM. Block for block, those for NCHW are
 // about as fast.
 constexpr double kBatchNormBlocksPerSm = 2;
+
+// PyTorch's own for NCHW are slower, even where their blocks fill the GPU.
+constexpr double kNhwcNativeBatchNormFactor = 2.0 / 3;
+
+// Where cuDNN pads a convolution's groups, it still does so in NHWC, and with a slower kernel.
+constexpr double kNhwcRepackingSlowdown = 3;
 
 // Bilinear upsampling in NHWC fills the GPU, but takes this much longer for an element.
 constexpr double kNhwcBilinearSlowdown = 3;

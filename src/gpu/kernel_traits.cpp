@@ -132,9 +132,12 @@ KernelRole role_of(std::string_view kernel, const PlainName& name, KernelMaker m
 
 NchwLayer nchw_layer_of(const PlainName& name) {
   using enum NchwLayer;
-  if (name.has({"bn_fw_tr_1c11", "bn_bw_1c11", "batch_norm_collect_statistics_kernel",
-                "batch_norm_backward_kernel"}))
-    return kBatchNorm;
+  if (name.has({"bn_fw_tr_1c11", "bn_bw_1c11"})) return kBatchNorm;
+  if (name.has({"batch_norm_collect_statistics_kernel", "batch_norm_backward_kernel"}))
+    return kNativeBatchNorm;
+  // A plain conversion has only one of its two flags set.
+  if (name.has({"nchwtonhwc", "nhwctonchw"}) && name.has({"true,true", "(bool)1,(bool)1"}))
+    return kRepacking;
   if (name.has({"groupnormkernelimpl", "groupnormbackwardkernelimpl"})) return kGroupNorm;
   if (name.has({"upsample_bilinear2d_out_frame"})) return kBilinear;
   if (name.has({"upsample_bilinear2d_backward_out_frame"})) return kBilinearBackward;

@@ -353,6 +353,16 @@ TEST(LayoutConversion, spreads_a_batch_norm_of_few_channels_over_the_gpu) {
       5);
 }
 
+TEST(LayoutConversion, pytorchs_own_batch_norm_gains_however_many_its_channels) {
+  EXPECT_NEAR(layer_saves_us("void at::native::batch_norm_backward_kernel<c10::BFloat16>()", 512),
+              1000 * (1 - assumed::kNhwcNativeBatchNormFactor), 5);
+}
+
+TEST(LayoutConversion, a_conversion_that_pads_groups_stays_and_gets_slower) {
+  EXPECT_NEAR(layer_saves_us("void cudnn::nchwToNhwcKernel<__half, __half, float, true, true>()", 999),
+              1000 * (1 - assumed::kNhwcRepackingSlowdown), 5);
+}
+
 TEST(LayoutConversion, counts_layers_that_get_slower_too) {
   const auto depthwise = [](const std::string& rest) {
     return layer_saves_us("void at::native::conv_depthwise2d_forward_kernel" + rest + "()", 1000);
@@ -406,6 +416,19 @@ TEST(UnfusedKernels, a_chain_takes_as_long_as_one_pass) {
   EXPECT_EQ(saved(unary("MulFunctor"), 100'000), 0);  // The next tensor of a list.
   EXPECT_EQ(saved("triton_poi_fused_tanh_0", 100'000), 0);
   EXPECT_EQ(saved("scale_rows(float*)", 100'000), 0);  // Who knows what it does?
+}
+
+TEST(UnfusedKernels, a_fused_chain_needs_one_launch) {
+  const auto saved = [](int64_t pause_us) {
+    const auto step = [&](Timeline& p) {
+      p.launch(unary("MulFunctor"), 20, 3000);
+      p.host(pause_us);
+      p.launch(unary("Tanh"), 20, 3000);
+    };
+    return saved_us(train(step), "unfused-kernels");
+  };
+  EXPECT_NEAR(saved(60), 60, 10);
+  EXPECT_LT(saved(300), 20);  // That is no dispatch.
 }
 
 TEST(UnfusedKernels, names_the_optimiser_unless_it_is_fused) {

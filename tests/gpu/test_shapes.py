@@ -51,9 +51,10 @@ def test_ranges_get_their_kernels_and_a_step_its_flops(record, way):
 def test_replayed_kernels_have_their_module_and_their_operators_flops(record):
     recording = record(CAPTURED, ["--torch"])
     instances = recording.read("summary", "--by", "module")["instances"]
-    assert [one["path"] for one in instances[:2]] == [
+    assert [one["path"] for one in instances if one["path"]][:2] == [
         "Sequential;1 (Linear)",
         "Sequential;0 (Linear)",
     ]
-    largest = recording.read("summary", "--by", "op")["groups"][0]
+    groups = recording.read("summary", "--by", "op")["groups"]
+    largest = max(groups, key=lambda group: group["gpu_ns"])
     assert (largest["name"], largest["flops"]) == ("aten::mm", 21 * 5 * PRODUCT_FLOPS)

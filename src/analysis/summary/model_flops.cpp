@@ -53,8 +53,13 @@ std::optional<ModelFlops> find_model_flops(const Trace& trace, const Selection& 
   if (!has_shapes(trace) || !trace.batches(Table::kGraphRuns).empty()) return std::nullopt;
   const Phases phases = find_phases(trace, selection, SelectedTime(trace, selection));
   if (!phases.steps || !phases.is_one_loop) return std::nullopt;
-  const std::span<const Step> steps = phases.steps->steady();
-  const Interval time{steps.front().paced.start_ns, steps.back().paced.end_ns};
+  std::span<const Step> steps = phases.steps->steady();
+  Interval time{steps.front().paced.start_ns, steps.back().paced.end_ns};
+  // What marks the steps may lie anywhere in them, so the first and the last can lack some work.
+  if (steps.size() > 2) {
+    time = {steps[1].paced.start_ns, steps.back().paced.start_ns};
+    steps = steps.subspan(1, steps.size() - 2);
+  }
   Rate flops;
   Rate arithmetic;
   for (const Group& group : group_time(trace, {time.start_ns, time.end_ns}, GroupBy::kOperator)) {

@@ -8,15 +8,28 @@ Matches KernelCause::find(const WaitGraph& graph) {
   graph_ = &graph;
   match_.clear();
   factors_.clear();
+  is_merged_.clear();
   study(sequence_of(program, graph));
   return {match_};
 }
 
-void KernelCause::rewrite(const WaitGraph& /*graph*/, const Match& match, Rewrite& plan) const {
+void KernelCause::rewrite(const WaitGraph& graph, const Match& match, Rewrite& plan) const {
   for (const NodeIndex index : match) {
     const double own_ns = static_cast<double>(plan[index].own_ns) * double{factors_[index]};
     plan.limit_own(index, static_cast<int64_t>(own_ns));
+    if (index >= is_merged_.size() || !is_merged_[index]) continue;
+    const NodeIndex launch = graph.nodes[index].previous;
+    plan.remove_call(launch);
+    // A longer pause is the program's own work, and not the operator's dispatch.
+    if (plan[launch].before_ns <= assumed::kDispatchNs) plan.limit_before(launch, 0);
   }
+}
+
+void KernelCause::drop_launch(const KernelRun& kernel) {
+  const NodeIndex launch = graph_->nodes[kernel.node].previous;
+  if (launch == replay::kNoNode || graph_->nodes[launch].role != CallRole::kLaunch) return;
+  is_merged_.resize(graph_->nodes.size());
+  is_merged_[kernel.node] = true;
 }
 
 double KernelCause::shorten(const KernelRun& kernel, double mended_ns) {

@@ -1,4 +1,4 @@
-// A cause whose fix makes kernels shorter and leaves their launches alone. So a fix that would only
+// A cause whose fix makes kernels shorter, and mostly leaves their launches alone. So a fix that would only
 // expose the host saves little. Its rewrite scales times, and so compounds with the others.
 #pragma once
 
@@ -21,14 +21,18 @@ class KernelCause : public Cause {
   // Returns what that saves, which is 0 unless it is shorter.
   double shorten(const KernelRun& kernel, double mended_ns);
 
+  // A kernel that was shortened becomes part of the one before it, and so needs no launch.
+  void drop_launch(const KernelRun& kernel);
+
   // With the facts that all of these causes have. The backward pass has no line of its own to
   // change, so the sites are those of the other kernels.
   [[nodiscard]] Description description(std::vector<Fact> facts, std::string_view variant) const;
 
  private:
-  const WaitGraph* graph_ = nullptr;  // These three are of the last segment.
+  const WaitGraph* graph_ = nullptr;  // These four are of the last segment.
   Match match_;
   std::vector<float> factors_;  // By node.
+  std::vector<bool> is_merged_;
   Evidence outside_backward_;
   Evidence matrix_math_;  // They make a better example than what only changes with them.
   double saved_ns_ = 0;

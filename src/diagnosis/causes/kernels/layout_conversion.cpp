@@ -11,7 +11,7 @@ namespace cuprof::causes {
 namespace {
 
 bool is_transposition(const KernelRun& kernel) {
-  return kernel.role() == KernelRole::kTransposition;
+  return kernel.role() == KernelRole::kTransposition && kernel.traits->nchw_layer != NchwLayer::kRepacking;
 }
 
 // Whether the first kernel writes all of an operand of the product that follows it.
@@ -55,11 +55,16 @@ double nhwc_ns(const KernelRun& kernel, bool any_filter_is_wide) {
   const auto blocks = static_cast<double>(blocks_of(*kernel.config));
   const double sms = kernel.device->sm_count;
   if (kernel.ns < assumed::kLatencyBoundNs || blocks == 0 || sms == 0) return kernel.ns;
+  const double filled = std::min(1.0, blocks / (sms * assumed::kBatchNormBlocksPerSm));
   switch (kernel.traits->nchw_layer) {
     case NchwLayer::kNone:
       break;
     case NchwLayer::kBatchNorm:
-      return kernel.ns * std::min(1.0, blocks / (sms * assumed::kBatchNormBlocksPerSm));
+      return kernel.ns * filled;
+    case NchwLayer::kNativeBatchNorm:
+      return kernel.ns * filled * assumed::kNhwcNativeBatchNormFactor;
+    case NchwLayer::kRepacking:
+      return kernel.ns * assumed::kNhwcRepackingSlowdown;
     case NchwLayer::kGroupNorm:
       return kernel.ns * assumed::kNhwcGroupNormFactor;
     case NchwLayer::kBilinear:
@@ -80,7 +85,7 @@ double nhwc_ns(const KernelRun& kernel, bool any_filter_is_wide) {
 }
 
 std::string_view words_for(NchwLayer layer) {
-  if (layer == NchwLayer::kBatchNorm) return "the batch norms";
+  if (layer <= NchwLayer::kNativeBatchNorm) return "the batch norms";
   if (layer == NchwLayer::kMaxPoolBackward) return "the pooling";
   return layer >= NchwLayer::kDepthwise ? "the depthwise convolutions" : "the upsampling";
 }

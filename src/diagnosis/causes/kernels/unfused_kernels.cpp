@@ -108,6 +108,7 @@ class UnfusedKernels final : public KernelCause {
     const double factor = std::max(total_ns - saved_ns, longest_ns) / total_ns;
     for (const KernelRun& kernel : kernels.first(count))
       (is_optimizers ? optimizer_ns_ : chains_ns_) += shorten(kernel, kernel.ns * factor);
+    for (const KernelRun& kernel : kernels.subspan(1, count - 1)) drop_launch(kernel);
     return count;
   }
 
@@ -120,7 +121,11 @@ class UnfusedKernels final : public KernelCause {
     const double factor = has([](const KernelRun& kernel) { return kernel.traits->takes_root; })
                               ? assumed::kFusedAdamTraffic
                               : assumed::kFusedSgdTraffic;
-    for (const KernelRun& kernel : update) optimizer_ns_ += shorten(kernel, kernel.ns * factor);
+    for (const KernelRun& kernel : update) {
+      optimizer_ns_ += shorten(kernel, kernel.ns * factor);
+      // The fused one is launched as often as the first of its operators.
+      if (kernel.traits != update[0].traits) drop_launch(kernel);
+    }
     return update.size();
   }
 
