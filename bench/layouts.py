@@ -34,7 +34,9 @@ def depthwise(width: int) -> Callable[[int], nn.Module]:
 
 def grouped(width: int) -> Callable[[int], nn.Module]:
     """Its groups have so many channels, or it is one group where they would not come out even."""
-    return lambda c: nn.Conv2d(c, c, 3, padding=1, groups=1 if c % width else c // width, bias=False)
+    return lambda c: nn.Conv2d(
+        c, c, 3, padding=1, groups=1 if c % width else c // width, bias=False
+    )
 
 
 LAYERS: dict[str, Callable[[int], nn.Module]] = {

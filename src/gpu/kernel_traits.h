@@ -44,7 +44,7 @@ enum class NchwLayer : uint8_t {
   kNone,
   kBatchNorm,         // A block for each channel.
   kNativeBatchNorm,   // The same by PyTorch, which it runs on 16 bits.
-  kRepacking,  // A conversion that also pads each group of a convolution's channels.
+  kRepacking,         // A conversion that also pads each group of a convolution's channels.
   kGroupNorm,         // Its pass over the elements. There is none for NHWC.
   kBilinear,          // A thread for each pixel, which loops over the images and channels.
   kBilinearBackward,  // A thread for each element, whose atomics meet those of its neighbours.

@@ -359,8 +359,9 @@ TEST(LayoutConversion, pytorchs_own_batch_norm_gains_however_many_its_channels) 
 }
 
 TEST(LayoutConversion, a_conversion_that_pads_groups_stays_and_gets_slower) {
-  EXPECT_NEAR(layer_saves_us("void cudnn::nchwToNhwcKernel<__half, __half, float, true, true>()", 999),
-              1000 * (1 - assumed::kNhwcRepackingSlowdown), 5);
+  EXPECT_NEAR(
+      layer_saves_us("void cudnn::nchwToNhwcKernel<__half, __half, float, true, true>()", 999),
+      1000 * (1 - assumed::kNhwcRepackingSlowdown), 5);
 }
 
 TEST(LayoutConversion, counts_layers_that_get_slower_too) {

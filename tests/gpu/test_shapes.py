@@ -39,13 +39,22 @@ def test_a_default_run_names_the_size_to_round(record, products):
 def test_ranges_get_their_kernels_and_a_step_its_flops(record, way):
     recording = record([*CAPTURED, way])
     assert recording.read("explain")["flops"]["per_step"] == pytest.approx(5 * PRODUCT_FLOPS)
-    products = "SELECT sum(duration_ns) AS ns FROM kernels WHERE name LIKE '%gemm%'"
-    products_ns = recording.read("query", products)[0]["ns"]
+    kernels = recording.kernels()
+    products = [kernel.duration_ns for kernel in kernels if "gemm" in kernel.name]
+    others_ns = sum(kernel.duration_ns for kernel in kernels) - sum(products)
+    others_ns += recording.read("query", "SELECT total(duration_ns) AS ns FROM memsets")[0]["ns"]
+    forward_ns = sum(products[0::5] + products[1::5])
     gpu_ns = {row["name"]: row["gpu_ns"] for row in recording.summary()["ranges"]}
-    for name, share in (("forward", 2 / 5), ("backward", 3 / 5)):
-        assert gpu_ns[name] / products_ns == pytest.approx(share, abs=0.1)
-        kernels = recording.summary("--range", name)["kernels"]
-        assert sum(row["total_ns"] for row in kernels) / products_ns >= share - 0.1
+    assert len(products) == 21 * 5
+    assert 0 <= gpu_ns["forward"] - forward_ns <= others_ns
+    assert 0 <= gpu_ns["backward"] - (sum(products) - forward_ns) <= others_ns
+
+    def products_in(name):
+        rows = recording.summary("--range", name)["kernels"]
+        return sum(row["calls"] for row in rows if "gemm" in row["name"])
+
+    assert products_in("forward") == 21 * 2
+    assert products_in("backward") >= 21 * 3
 
 
 def test_replayed_kernels_have_their_module_and_their_operators_flops(record):

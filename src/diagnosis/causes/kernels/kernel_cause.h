@@ -1,5 +1,6 @@
-// A cause whose fix makes kernels shorter, and mostly leaves their launches alone. So a fix that would only
-// expose the host saves little. Its rewrite scales times, and so compounds with the others.
+// A cause whose fix makes kernels shorter, and mostly leaves their launches alone. So a fix that
+// would only expose the host saves little. Its rewrite scales times, and so compounds with the
+// others.
 #pragma once
 
 #include "diagnosis/causes/cause.h"

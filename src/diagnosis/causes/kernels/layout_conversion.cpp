@@ -11,7 +11,8 @@ namespace cuprof::causes {
 namespace {
 
 bool is_transposition(const KernelRun& kernel) {
-  return kernel.role() == KernelRole::kTransposition && kernel.traits->nchw_layer != NchwLayer::kRepacking;
+  return kernel.role() == KernelRole::kTransposition &&
+         kernel.traits->nchw_layer != NchwLayer::kRepacking;
 }
 
 // Whether the first kernel writes all of an operand of the product that follows it.
