@@ -37,27 +37,24 @@ class InstanceNames:
         self.known: dict[int, tuple[weakref.ref[Any], str]] = {}  # A module need not be hashable.
         self.models: dict[type, int] = {}
 
-    def of(self, module: Any) -> str:
-        known, name = self.known.get(id(module), (None, ""))
-        if known and known() is module:
-            return name
-        with contextlib.suppress(Exception):  # The program may have redefined these methods.
-            # One without parameters, such as a loss, may be made anew in each step.
-            if next(module.parameters(), None) is not None:
-                return self.add_model(module)
-        return ""
+    def knows(self, module: object) -> bool:
+        return id(module) in self.known and self.known[id(module)][0]() is module
 
-    def add_model(self, model: Any) -> str:
+    def of(self, module: Any) -> str:
+        if not self.knows(module):
+            with contextlib.suppress(Exception):  # The program may have redefined its methods.
+                self.add_if_model(module)
+        return self.known[id(module)][1] if self.knows(module) else ""
+
+    def add_if_model(self, model: Any) -> None:
+        """A loss, or a slice of a Sequential, may be made anew in each step, and is no model."""
+        new = [(name, one) for name, one in model.named_modules() if not self.knows(one)]
+        if not any(list(module.parameters(recurse=False)) for _, module in new):
+            return
         number = self.models[type(model)] = self.models.get(type(model), 0) + 1
-        own = f"#{number}" if number > 1 else ""
-        self.known[id(model)] = (weakref.ref(model), own)
-        for name, module in model.named_modules():
-            if module is not model:
-                self.known[id(module)] = (
-                    weakref.ref(module),
-                    name.encode(errors="replace").decode(),
-                )
-        return own
+        for path, module in new:
+            name = path.encode(errors="replace").decode() or (f"#{number}" if number > 1 else "")
+            self.known[id(module)] = (weakref.ref(module), name)
 
 
 class Annotations:

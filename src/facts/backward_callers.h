@@ -4,16 +4,18 @@
 
 #include <optional>
 
+#include "facts/assumptions.h"
+#include "gpu/call_role.h"
 #include "gpu/training.h"
 #include "trace/by_id.h"
-#include "trace/tables/events/range.h"
+#include "trace/events.h"
 
 namespace cuprof {
 
 class BackwardCallers {
  public:
   explicit BackwardCallers(const Definitions& all)
-      : all_(&all), is_backward_(all.strings), threads_(all), launchers_(all) {}
+      : all_(&all), is_backward_(all.strings), threads_(all), processes_(all) {}
 
   // Many traces do not name the thread, but have its operators.
   void add(const Range& range) {
@@ -25,15 +27,27 @@ class BackwardCallers {
     until_ns = std::max(until_ns, range.end_ns());
   }
 
-  // Call it for each launch. The caller is taken to be the last other thread to have launched
-  // anything, and is kNone outside a backward pass.
-  ThreadId at_launch(ThreadId thread, int64_t time_ns) {
-    const Thread& about = (*all_)[thread];
-    OfThread& own = threads_[thread];
+  // Call it for each launch. It gives kNone outside a backward pass. The caller is taken to be the
+  // last thread to have launched a kernel before the pass. It stays that until it launches again,
+  // or another has launched many, since a thread that prepares batches may launch some meanwhile.
+  ThreadId at_launch(const Call& call, CallRole role) {
+    const Thread& about = (*all_)[call.thread];
+    OfThread& own = threads_[call.thread];
+    OfProcess& process = processes_[about.process];
     if (!own.is_autograd) own.is_autograd = is_autograd_thread((*all_)[about.name]);
-    ThreadId& launcher = launchers_[about.process];
-    if (!*own.is_autograd && time_ns >= own.backward_until_ns) launcher = thread;
-    return launcher == thread ? ThreadId::kNone : launcher;
+    if (*own.is_autograd || call.start_ns < own.backward_until_ns) {
+      process.others_allowed = assumed::kManyRepeats;
+      return process.caller == call.thread ? ThreadId::kNone : process.caller;
+    }
+    const bool computes = role == CallRole::kLaunch || role == CallRole::kGraphLaunch;
+    if (call.thread == process.caller) {
+      process.others_allowed = 0;
+    } else if (computes && process.others_allowed > 0) {
+      --process.others_allowed;
+    } else if (computes || process.caller == ThreadId::kNone) {
+      process.caller = call.thread;
+    }
+    return ThreadId::kNone;
   }
 
  private:
@@ -42,10 +56,15 @@ class BackwardCallers {
     int64_t backward_until_ns = std::numeric_limits<int64_t>::min();
   };
 
+  struct OfProcess {
+    ThreadId caller{};
+    size_t others_allowed{};
+  };
+
   const Definitions* all_;
   ByName<std::optional<bool>> is_backward_;
   ById<Thread, OfThread> threads_;
-  ById<Process, ThreadId> launchers_;
+  ById<Process, OfProcess> processes_;
 };
 
 }  // namespace cuprof

@@ -20,7 +20,8 @@ CallContext context_of(const Trace& trace, const Call& call, int64_t from_ns) {
       context.operation = all[row.name];
       if (row.shapes != StringId::kNone) context.operation.append(" ").append(all[row.shapes]);
     } else if constexpr (std::is_same_v<Row, Product>) {
-      if (context.operation.empty() && is_around(row)) context.operation = with_sizes(all, row);
+      if (context.operation.empty() && is_around(row))
+        context.operation = std::string(all[row.name]) + " " + sizes_of(row);
     } else if (const CallRole role = roles[row.name];
                row.id == call.id || is_launch(role) || is_sync(role)) {
       const LaunchOrigin origin = origins.of(row, role);

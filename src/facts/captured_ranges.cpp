@@ -50,6 +50,7 @@ CapturedRanges::CapturedRanges(const Trace& trace,
     if (node.capturing_thread != call.thread)
       add_open_names(open.at(node.capturing_thread, call.start_ns), node, names);
     add_open_names(open.at(call.thread, call.start_ns), node, names);
+    all_names_.insert(names.begin(), names.end());
     if (!names.empty()) names_[id] = std::move(names);
   }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_set>
 
 #include "facts/captured_calls.h"
 #include "trace/scan.h"
@@ -15,6 +16,7 @@ class CapturedRanges {
   CapturedRanges(const Trace& trace, const std::function<bool(const Range&)>& wanted);
 
   [[nodiscard]] bool empty() const { return names_.empty(); }
+  [[nodiscard]] bool has(StringId name) const { return !empty() && all_names_.contains(name); }
 
   // Outermost first, and each name once.
   [[nodiscard]] std::span<const StringId> of(GraphNodeId node) const {
@@ -25,6 +27,7 @@ class CapturedRanges {
 
  private:
   std::unordered_map<GraphNodeId, std::vector<StringId>> names_;
+  std::unordered_set<StringId> all_names_;
 };
 
 }  // namespace cuprof

@@ -67,7 +67,7 @@ Intervals extend_to_gpu_work(const Trace& trace, Launcher launcher,
       if (!launches_work(row, roles[row.name])) return;
       const ProcessId process = definitions[row.thread].process;
       uint32_t owner = period_at(by_process ? raw(process) : raw(row.thread), row.start_ns);
-      if (const ThreadId caller = callers.at_launch(row.thread, row.start_ns);
+      if (const ThreadId caller = callers.at_launch(row, roles[row.name]);
           owner == 0 && !by_process && caller != ThreadId::kNone)
         owner = period_at(raw(caller), row.start_ns);
       if (owner != 0) extend(owner, launches.add(process, row, roles[row.name], owner).end_ns);

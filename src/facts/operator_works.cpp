@@ -96,8 +96,8 @@ void OperatorWorks::model_convolutions() {
   }
 }
 
-std::string with_sizes(const Definitions& all, const Product& product) {
-  return fmt::format("{} m={} n={} k={}{}", all[product.name], product.m, product.n, product.k,
+std::string sizes_of(const Product& product) {
+  return fmt::format("m={} n={} k={}{}", product.m, product.n, product.k,
                      product.batches == 1 ? "" : fmt::format(" batches={}", product.batches));
 }
 

@@ -31,7 +31,7 @@ class OperatorWorks {
   bool has_convolutions_ = false;
 };
 
-// "cublasGemmEx m=768 n=8192 k=3072"
-std::string with_sizes(const Definitions& all, const Product& product);
+// "m=768 n=8192 k=3072"
+std::string sizes_of(const Product& product);
 
 }  // namespace cuprof

@@ -29,7 +29,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     kModules,
     kModules,
     {"Operator and input shapes",
-     "This trace has no shapes. Record with `cuprof --torch`, or PyTorch's record_shapes=True."},
+     "This trace has no shapes. In PyTorch, record with `cuprof --torch`, or with "
+     "record_shapes=True."},
     {"Pass",
      "This trace shows no passes of a PyTorch model. They need stacks, `cuprof --torch`, or a "
      "trace from PyTorch's profiler."},
@@ -99,9 +100,9 @@ std::string render_groups(const Grouped& all, const TextStyle& style) {
   }
   const auto is_cublas = [](const Group& group) { return group.is_cublas || group.name.empty(); };
   if (std::ranges::all_of(groups, is_cublas)) {
-    text +=
-        paragraph("Only cuBLAS's calls are known here. `cuprof --torch` adds PyTorch's operators.",
-                  0, style.width);
+    text += paragraph(
+        "Only cuBLAS's calls are known here. In PyTorch, `cuprof --torch` adds the operators.", 0,
+        style.width);
   }
   return text;
 }

@@ -155,6 +155,25 @@ TEST(Grouping, a_range_around_backward_selects_that_work_though_the_thread_has_n
   EXPECT_TRUE(SelectedTime(*trace, {.range = "backward"}).starts().holds(5100));
 }
 
+TEST(Grouping, a_thread_that_prepares_batches_does_not_take_the_backward_pass) {
+  TorchStep p;
+  const ThreadId trainer = p.t.thread;
+  const ThreadId loader = p.t.add_thread(102);
+  p.t.thread = trainer;
+  p.forward("", "aten::mm", 1, 10);
+  p.t.range("backward", p.now_ns, p.now_ns + 1000);
+  for (int node = 0; node < 3; ++node) {
+    p.backward("MmBackward0", 40);
+    p.t.thread = loader;
+    p.t.range("prefetch", p.now_ns, p.now_ns + 200);
+    p.run("aten::div", 1);
+  }
+  std::map<std::string, int64_t> gpu_ns;
+  for (const RangeRow& row : summarize(*p.t.build()).ranges) gpu_ns[row.name] = row.gpu_ns;
+  EXPECT_EQ(std::pair(gpu_ns["backward"], gpu_ns["prefetch"]),
+            (std::pair<int64_t, int64_t>(120, 3)));
+}
+
 TEST(Grouping, names_each_instance_within_the_module_around_it) {
   TorchStep p;
   const auto enter = [&](std::string_view type, std::string_view instance, int64_t ns) {

@@ -18,11 +18,9 @@ def build(machine, *flags):
         subprocess.run([*command, "-o", machine.folder / output], check=True)
         return machine.folder / output
 
-    libraries = [
-        gcc("library.c", "libcublas.so.13", "-shared", "-fPIC"),
-        gcc("library.c", "libcublasLt.so.13", "-shared", "-fPIC", "-DLT"),
-    ]
-    linked = [] if "-DLATE" in flags else libraries
+    lt = gcc("library.c", "libcublasLt.so.13", "-shared", "-fPIC", "-DLT")
+    plain = gcc("library.c", "libcublas.so.13", "-shared", "-fPIC", lt)
+    linked = [] if "-DLATE" in flags else [plain, lt]
     return [gcc("program.c", "app", *flags, *linked, f"-Wl,-rpath,{machine.folder}")]
 
 
@@ -49,8 +47,8 @@ def test_calls_that_succeed_give_their_sizes_and_all_get_their_arguments(machine
 def test_a_product_has_its_flops_and_the_programs_line(machine):
     run = machine.record(build(machine))
     flops = {one["name"]: one["flops"] for one in run.read("summary", "--by", "shape")["groups"]}
-    assert flops["cublasSgemm m=30 n=20 k=10"] == 2 * 30 * 20 * 10
-    assert flops["cublasLtMatmul m=30 n=20 k=10 batches=4"] == 2 * 30 * 20 * 10 * 4
+    assert flops["gemm m=30 n=20 k=10"] == 2 * 30 * 20 * 10
+    assert flops["gemm m=30 n=20 k=10 batches=4"] == 2 * 30 * 20 * 10 * 4
     why = run.read("why", "--id", str(run.of_kind("kernel")[0]["id"]))
     assert "It is part of cublasSgemm m=30 n=20 k=10." in why["remarks"]
     assert why["site"]["file"].endswith("program.c")
@@ -60,6 +58,11 @@ def test_a_product_has_its_flops_and_the_programs_line(machine):
 def test_a_library_that_is_opened_later_is_seen_from_its_first_kernel_on(machine):
     run = machine.record(build(machine, "-DLATE"))
     assert (run.exit_code, sizes(run)) == (0, [("cublasSgemm", 30, 20, 10, 1)] * 2)
+
+
+def test_a_launch_does_not_wait_for_a_thread_that_is_loading_the_library(machine):
+    run = machine.record(build(machine, "-DLATE", "-DLOCKED", "-rdynamic"))
+    assert (run.exit_code, len(run.of_kind("kernel"))) == (0, 1)
 
 
 def test_they_can_be_left_out(machine):

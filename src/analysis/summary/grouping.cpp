@@ -62,7 +62,8 @@ class Grouping {
     const auto [name, is_new] = by_product_.try_emplace(
         {raw(product.name), product.m, product.n, product.k, product.batches});
     if (is_new) {
-      name->second = number_of(by_ == GroupBy::kShape ? with_sizes(all_, product)
+      // The function's name would leave no room for the sizes.
+      name->second = number_of(by_ == GroupBy::kShape ? "gemm " + sizes_of(product)
                                                       : std::string(all_[product.name]));
       cublas_names_.insert(name->second);
     }

@@ -29,6 +29,11 @@ int cublasLtMatmul(void* handle, void* how, void* alpha, void* a, void* a_layout
   return launch(handle ? 1 : -1);
 }
 #else
+void on_load(void) __attribute__((weak));
+__attribute__((constructor)) static void start(void) {
+  if (on_load) on_load();
+}
+
 int cublasCreate_v2(void) { return cuInit(0); }
 
 int cublasSgemm_v2(void* handle, int turn_a, int turn_b, int m, int n, int k, void* alpha, void* a, int lda, void* b,
@@ -47,6 +52,7 @@ int cublasGemmStridedBatchedEx(void* handle, int turn_a, int turn_b, int m, int 
                                int lda, long long a_stride, void* b, int b_type, int ldb, long long b_stride, void* beta,
                                void* c, int c_type, int ldc, long long c_stride, int batches, int compute, int algorithm) {
   printf("%lld %d %d %d\n", c_stride, batches, compute, algorithm);
-  return launch(m);
+  long layout[] = {a_type, 0, m, n, m, batches};
+  return cublasLtMatmul(layout, NULL, NULL, NULL, layout, NULL, NULL, NULL, NULL, NULL, NULL, layout, NULL, NULL, 0L, NULL);
 }
 #endif

@@ -1,9 +1,39 @@
 // Calls the stand-in for cuBLAS. With -DLATE it opens the library only once CUDA has started.
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 
+// With -DLOCKED, the library's constructor waits for a lock that is held around a launch.
+#ifdef LOCKED
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int is_loading;
+
+void on_load(void) {
+  is_loading = 1;
+  pthread_mutex_lock(&lock);
+}
+
+static void* load(void* name) { return dlopen(name, RTLD_NOW); }
+#endif
+
 int main(void) {
-#ifdef LATE
+#ifdef LOCKED
+  void *context, *kernel;
+  long nanoseconds = 1000;
+  void* values[] = {&nanoseconds};
+  pthread_t loader;
+  cuInit(0);
+  cuDevicePrimaryCtxRetain(&context, 0);
+  cuCtxSetCurrent(context);
+  cuModuleGetFunction(&kernel, NULL, "work");
+  pthread_mutex_lock(&lock);
+  pthread_create(&loader, NULL, load, "libcublas.so.13");
+  while (!is_loading) {}
+  cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, NULL, values, NULL);
+  pthread_mutex_unlock(&lock);
+  pthread_join(loader, NULL);
+  cuCtxSynchronize();
+#elif defined(LATE)
   cuInit(0);
   void* library = dlopen("libcublas.so.13", RTLD_NOW);
   for (int step = 0; step < 3; ++step) {

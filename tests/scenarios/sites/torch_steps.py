@@ -22,11 +22,13 @@ if way == "evaluate-first":
         for _ in range(10):
             model(values)
 
-for _ in range(12):
+for step in range(12):
     if way == "no-outer-module":
         with torch.no_grad():
             for layer in layers:
                 values = layer(shared(values))
+    elif way == "sliced":
+        model[3:](model[:3](values) if step else model(values))
     else:
         for _ in range(5 if way == "accumulate" else 1):
             torch.nn.MSELoss()(model(values), values).backward()

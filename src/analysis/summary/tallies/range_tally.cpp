@@ -27,27 +27,28 @@ void RangeTally::add(const Range& range) {
 
   OfThread& thread = threads_[range.thread];
   close_ended(thread, range.start_ns);
-  thread.ends.emplace_back(range.end_ns(), index);
-  std::ranges::push_heap(thread.ends, std::greater());
+  thread.ends.emplace(range.end_ns(), index);
   callers_.add(range);
   count_open(thread, {index, -1});
 }
 
 void RangeTally::close_ended(OfThread& thread, int64_t time_ns) {
-  for (auto& ends = thread.ends; !ends.empty() && ends[0].first <= time_ns; ends.pop_back()) {
-    std::ranges::pop_heap(ends, std::greater());
-    count_open(thread, {ends.back().second, 1});
-  }
+  for (auto& ends = thread.ends; !ends.empty() && ends.top().first <= time_ns; ends.pop())
+    count_open(thread, {ends.top().second, 1});
 }
 
 // Work in several ranges of one name counts once, so only the first to open and the last to close
 // are boundaries.
-void RangeTally::count_open(const OfThread& thread, Boundary boundary) {
+void RangeTally::count_open(OfThread& thread, Boundary boundary) {
   const auto place = static_cast<uint64_t>(&thread - threads_.values().data());
   int32_t& open = open_[place << 32U | boundary.row];
   open -= boundary.ends;
+  if (open != (boundary.ends > 0 ? 0 : 1)) return;
+  if (const StringId name = ranges_.entries()[boundary.row].name; captured_.has(name)) {
+    if (thread.as_captured.erase(name) == 0) thread.as_captured.insert(name);
+  }
   const uint32_t latest = thread.scope;
-  if (open != (boundary.ends > 0 ? 0 : 1) || latest == 0) return;
+  if (latest == 0) return;
   scopes_[latest].boundaries.push_back(boundary);
   join_boundaries(scopes_[latest]);
 }
@@ -66,25 +67,22 @@ void RangeTally::join_boundaries(Scope& scope) {
 }
 
 uint32_t RangeTally::hold_scope(const Call& call, CallRole role) {
-  const ThreadId caller = callers_.at_launch(call.thread, call.start_ns);
+  const ThreadId caller = callers_.at_launch(call, role);
   const uint32_t of_caller =
       caller == ThreadId::kNone ? 0 : hold_own_scope(threads_[caller], call.start_ns, 0);
   const uint32_t scope = hold_own_scope(threads_[call.thread], call.start_ns, of_caller);
-  std::vector<StringId>& names = scopes_[scope].around_graph;
-  if (role != CallRole::kGraphLaunch || scope == 0 || captured_.empty() || !names.empty())
-    return scope;
-  for (const ThreadId thread : {call.thread, caller}) {
-    for (const auto& [end_ns, index] : threads_[thread].ends)
-      names.push_back(ranges_.entries()[index].name);
+  std::set<StringId>& names = scopes_[scope].around_graph;
+  if (role == CallRole::kGraphLaunch && scope != 0 && names.empty()) {
+    for (const ThreadId thread : {call.thread, caller})
+      names.insert(threads_[thread].as_captured.begin(), threads_[thread].as_captured.end());
   }
-  std::ranges::sort(names);
   return scope;
 }
 
 // A range of the same name around the graph's launch has the work already.
 void RangeTally::credit_capture(uint32_t scope, const GpuWork& work) {
   for (const StringId name : captured_.of(work.graph_node)) {
-    if (!std::ranges::binary_search(scopes_[scope].around_graph, name))
+    if (!scopes_[scope].around_graph.contains(name))
       ranges_[name].gpu_ns += static_cast<uint64_t>(work.duration_ns);
   }
 }

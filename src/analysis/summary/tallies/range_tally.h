@@ -7,6 +7,8 @@
 // anything, and memory holds only the scopes of recent launches.
 #pragma once
 
+#include <queue>
+#include <set>
 #include <unordered_map>
 
 #include "analysis/summary/summary.h"
@@ -57,19 +59,20 @@ class RangeTally {
     uint32_t holders{};
     uint32_t caller{};     // Of a backward pass: the scope that waits for it, which it holds.
     size_t when_joined{};  // The number of boundaries then.
-    std::vector<Boundary> boundaries;      // Between it and the scope after.
-    std::vector<StringId> around_graph{};  // The ranges that are open, if it launches a graph.
+    std::vector<Boundary> boundaries;   // Between it and the scope after.
+    std::set<StringId> around_graph{};  // Its thread's as_captured, if it launches a graph.
   };
   struct OfThread {
     using End = std::pair<int64_t, uint32_t>;  // And the row.
-    std::vector<End> ends;                     // A heap, with the earliest first.
-    uint32_t scope{};                          // The latest, which the thread itself holds.
+    std::priority_queue<End, std::vector<End>, std::greater<>> ends;
+    std::set<StringId> as_captured;  // The open ranges whose names are in a capture too.
+    uint32_t scope{};                // The latest, which the thread itself holds.
   };
 
   uint32_t hold_own_scope(OfThread& own, int64_t time_ns, uint32_t caller);
   void credit_capture(uint32_t scope, const GpuWork& work);
   void close_ended(OfThread& thread, int64_t time_ns);
-  void count_open(const OfThread& thread, Boundary boundary);
+  void count_open(OfThread& thread, Boundary boundary);
   static void join_boundaries(Scope& scope);
   Ranges& row(uint32_t index) { return ranges_.entries()[index].value; }
 

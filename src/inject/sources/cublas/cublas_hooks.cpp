@@ -3,13 +3,16 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <memory>
 #include <optional>
+#include <semaphore>
 #include <utility>
 
 #include "inject/core/guard.h"
 #include "inject/core/ring.h"
 #include "inject/core/system/interpose.h"
 #include "inject/core/system/loaded_libraries.h"
+#include "inject/core/system/own_thread.h"
 #include "wire/sources/cublas/records.h"
 
 namespace cuprof::inject {
@@ -93,6 +96,20 @@ bool records_products() {
   });
 }
 
+// cuBLAS passes some calls on to cuBLASLt, and a product must count once.
+class OutermostProduct {
+ public:
+  OutermostProduct() { is_open_ = true; }
+  OutermostProduct(const OutermostProduct&) = delete;
+  OutermostProduct& operator=(const OutermostProduct&) = delete;
+  ~OutermostProduct() { is_open_ = false; }
+
+  static bool is_open() { return is_open_; }
+
+ private:
+  static inline constinit thread_local bool is_open_ = false;
+};
+
 template <size_t>
 using CublasWordAt = CublasWord;
 
@@ -100,7 +117,8 @@ template <size_t Hook, size_t... At>
 int multiply(CublasWordAt<At>... words) {
   const auto original =
       reinterpret_cast<int (*)(CublasWordAt<At>...)>(std::get<Hook>(cublas_originals).load());
-  if (!records_products()) return original(words...);
+  if (!records_products() || OutermostProduct::is_open()) return original(words...);
+  const OutermostProduct outermost;
   const int64_t start_ns = wire::host_now_ns();
   const int status = original(words...);
   // The descriptors of a call that failed may point anywhere.
@@ -139,19 +157,39 @@ void hook_cublas(const std::string& path, bool is_lt) {
   interpose(redirects);
 }
 
+// By is_lt. It is empty for a library that has not been found.
+using CublasPaths = std::array<std::string, 2>;
+
+std::counting_semaphore<> cublas_hooked{0};
+
+void* hook_on_own_thread(void* given) {
+  const std::unique_ptr<CublasPaths> paths(static_cast<CublasPaths*>(given));
+  for (const bool is_lt : {false, true}) {
+    if (const std::string& path = (*paths)[is_lt ? 1 : 0]; !path.empty())
+      guarded([&] { hook_cublas(path, is_lt); });
+  }
+  cublas_hooked.release();
+  return nullptr;
+}
+
 }  // namespace
 
 void look_for_cublas(const Connection& connection) {
   static std::atomic<uint64_t> loads_seen;
-  static std::array<std::atomic<bool>, 2> is_hooked;  // cuBLAS, and cuBLASLt.
-  if (!connection.settings.cublas || (is_hooked[0] && is_hooked[1])) return;
+  static std::array<std::atomic<bool>, 2> is_found;
+  if (!connection.settings.cublas || (is_found[0] && is_found[1])) return;
   if (const uint64_t loads = library_loads(); loads_seen.exchange(loads) == loads) return;
+  auto paths = std::make_unique<CublasPaths>();
   for (const std::string& path : loaded_libraries()) {
     const std::string_view file = std::string_view(path).substr(path.rfind('/') + 1);
-    const bool is_lt = file.starts_with("libcublasLt.so");
-    if ((is_lt || file.starts_with("libcublas.so")) && !is_hooked[is_lt ? 1 : 0].exchange(true))
-      hook_cublas(path, is_lt);
+    const size_t which = file.starts_with("libcublasLt.so") ? 1 : 0;
+    if ((which == 1 || file.starts_with("libcublas.so")) && !is_found[which].exchange(true))
+      (*paths)[which] = path;
   }
+  // Hooking takes the loader's lock, whose holder may be waiting for a lock that our caller has.
+  if (*paths == CublasPaths{} || !start_own_thread(hook_on_own_thread, paths.get())) return;
+  std::ignore = paths.release();
+  std::ignore = cublas_hooked.try_acquire_for(std::chrono::milliseconds(200));
 }
 
 }  // namespace cuprof::inject

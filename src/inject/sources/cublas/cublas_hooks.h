@@ -6,8 +6,8 @@
 
 namespace cuprof::inject {
 
-// Hooks the first copy of each library that it finds loaded. It takes the loader's lock, so call it
-// where the thread holds none of the driver's.
+// Hooks the first copy of each library that it finds loaded. Another thread does that, and this one
+// waits for it only briefly.
 void look_for_cublas(const Connection& connection);
 
 }  // namespace cuprof::inject
