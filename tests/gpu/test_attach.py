@@ -75,7 +75,8 @@ def test_thousands_of_detaches_leave_a_crowd_that_keeps_capturing_unharmed(compi
                         "-o",
                         tmp_path / f"{number}.cuprof",
                     ]
-                    run([CUPROF, "attach", program.pid, *options]).check_returncode()
+                    attach = run([CUPROF, "attach", program.pid, *options])
+                    assert attach.returncode == 0, (cycle, program.poll(), attach.stderr)
                 return program.communicate("", timeout=30)[0]
             finally:
                 program.kill()

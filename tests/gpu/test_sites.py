@@ -73,7 +73,8 @@ def test_torch_records_operators_modules_and_shapes_and_credits_the_backward_pas
     assert any(name.startswith("aten::addmm [[2048]") for name in names("shape"))
     lines = (ROOT / "examples/train.py").read_text().splitlines()
     forward = next(at for at, line in enumerate(lines, 1) if "layer(values)" in line)
-    assert names("site")[0] == f"train.py:{forward} in step"
+    sites = recording.read("summary", "--by", "site")["groups"]
+    assert max(sites, key=lambda site: site["gpu_ns"])["name"] == f"train.py:{forward} in step"
 
 
 @pytest.mark.parametrize("way", ["return", "c-exit", "thread", "fork", "spawn-worker"])
