@@ -263,7 +263,7 @@ constexpr double kBatchNormBlocksPerSm = 2;
 constexpr double kNhwcNativeBatchNormFactor = 2.0 / 3;
 
 // Where cuDNN pads a convolution's groups, it still does so in NHWC, and with a slower kernel.
-constexpr double kNhwcRepackingSlowdown = 3;
+constexpr double kNhwcRepackingSlowdown = 3.5;
 
 // Bilinear upsampling in NHWC fills the GPU, but takes this much longer for an element.
 constexpr double kNhwcBilinearSlowdown = 3;

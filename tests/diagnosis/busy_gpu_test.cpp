@@ -334,12 +334,12 @@ TEST(LayoutConversion, saves_the_transpositions_around_convolutions) {
   EXPECT_PRED_FORMAT2(IsSubstring, "CUDNN_TENSOR_NHWC", found(result, "layout-conversion").fix);
 }
 
-// What a layer of 1000 us adds to the saving of 2000 us of conversions.
-double layer_saves_us(std::string_view kernel, uint32_t blocks) {
+// What a layer adds to the saving of 2000 us of conversions.
+double layer_saves_us(std::string_view kernel, uint32_t blocks, int64_t us = 1000) {
   const auto step = [&](Timeline& p) {
     p.launch(kToNhwc, 2000);
     p.launch(kConvolution, 1000);
-    p.launch(kernel, 1000, blocks);
+    p.launch(kernel, us, blocks);
   };
   return saved_us(train(step), "layout-conversion") - 2000;
 }
@@ -360,8 +360,8 @@ TEST(LayoutConversion, pytorchs_own_batch_norm_gains_however_many_its_channels) 
 
 TEST(LayoutConversion, a_conversion_that_pads_groups_stays_and_gets_slower) {
   EXPECT_NEAR(
-      layer_saves_us("void cudnn::nchwToNhwcKernel<__half, __half, float, true, true>()", 999),
-      1000 * (1 - assumed::kNhwcRepackingSlowdown), 5);
+      layer_saves_us("void cudnn::nchwToNhwcKernel<__half, __half, float, true, true>()", 999, 400),
+      400 * (1 - assumed::kNhwcRepackingSlowdown), 5);
 }
 
 TEST(LayoutConversion, counts_layers_that_get_slower_too) {

@@ -219,7 +219,6 @@ Tracer* switch_on(Connection& connection) {
   enable_callbacks(tracer);
   Pools::watch_pytorch();
   jax_pool::watch_for_failures();
-  look_for_cublas(connection);
   connection.report(wire::CudaState::kTraced, "");
   tracer.kinds.start(on_buffer_request, on_buffer_return);
   connection.gate.drive([&tracer](GateState state) {
@@ -243,6 +242,7 @@ void start_tracing() {
     on_exit(on_exit_call, nullptr);
     watch_for_other_endings();
     watch_for_other_profilers(tracer->cupti, give_way);
+    look_for_cublas(*connection);
   } else {
     abandon_recording("cuprof's library could not start its thread");
   }
