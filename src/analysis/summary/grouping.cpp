@@ -114,7 +114,7 @@ class Grouping {
     ++group.operations;
     group.gpu_ns += work.duration_ns;
     if constexpr (kIsKernel) {
-      const auto& run = is_replayed ? repeat(launch.run, work.correlation) : launch.run;
+      const auto run = is_replayed ? repeat(launch.run, work.correlation) : launch.run;
       if (run) rates_.value().add(*run, work, group);
     }
   }
@@ -229,8 +229,7 @@ class Grouping {
   }
 
   // An operator's work counts once in each step or replay, however many kernels it has.
-  const std::shared_ptr<OperatorRun>& repeat(const std::shared_ptr<OperatorRun>& model,
-                                             uint64_t round) {
+  std::shared_ptr<OperatorRun> repeat(const std::shared_ptr<OperatorRun>& model, uint64_t round) {
     if (!model || !model->work) return model;
     auto& [last_round, run] = repeated_runs_[model.get()];
     if (!run || last_round != round) run = std::make_shared<OperatorRun>(*model->work);

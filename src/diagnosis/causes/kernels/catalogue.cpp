@@ -173,16 +173,18 @@ void list_kernel_causes(std::vector<CatalogueEntry>& all) {
                      "make one pass over their arrays. They took {time_ns}, and fused they would "
                      "take about {mended_ns}.",
          .assumption = "a kernel reads what the one before it wrote, if their sizes agree",
-         .fixes = {.any = "Do the work of each such chain in one kernel.",
-                   .pytorch = "Wrap the model in torch.compile.[[ Pass fused=True to the "
-                              "optimiser, which takes {optimizer_saved_ns} off its kernels.]]",
-                   .jax = "Put those operators inside one jax.jit.",
-                   .cupy = "Put those operators in one function under @cupy.fuse."}},
+         .fixes =
+             {.any = "Do the work of each such chain in one kernel.",
+              .pytorch =
+                  "Wrap the model in torch.compile.[[ Pass fused=True to the "
+                  "optimiser, which takes {optimizer_saved_ns} off its kernels over all steps.]]",
+              .jax = "Put those operators inside one jax.jit.",
+              .cupy = "Put those operators in one function under @cupy.fuse."}},
         {.variant = "compiled",
          .title = "Elementwise kernels outside torch.compile are not fused",
          .fixes = {.any = "Bring those lines into the compiled function; TORCH_LOGS=graph_breaks "
                           "shows where it breaks.[[ Pass fused=True to the optimiser, which takes "
-                          "{optimizer_saved_ns} off its kernels.]]"}},
+                          "{optimizer_saved_ns} off its kernels over all steps.]]"}},
         {.variant = "optimizer",
          .title = "The optimiser passes over the weights once for each operator",
          .assumption = "a fused one reads and writes each array once",
