@@ -84,8 +84,13 @@ Intervals extend_to_gpu_work(const Trace& trace, Launcher launcher,
       extend(owner, std::max(row.end_ns(), row.start_ns + 1));
     }
   };
-  for_each_in_order<Range, Call, Kernel, Copy, Memset, GraphRun>(trace, {.columns = kPeriodColumns},
-                                                                 visit);
+  // Ranges only tell whose a backward pass is, and a process has all of its own.
+  const Scan scan{.columns = kPeriodColumns};
+  if (by_process) {
+    for_each_in_order<Call, Kernel, Copy, Memset, GraphRun>(trace, scan, visit);
+  } else {
+    for_each_in_order<Range, Call, Kernel, Copy, Memset, GraphRun>(trace, scan, visit);
+  }
   return Intervals(std::move(extended));
 }
 

@@ -13,11 +13,13 @@ namespace cuprof {
 namespace {
 
 // Outside a framework, the program's own kernels may do much of the arithmetic.
+bool has_frameworks_products(const Trace& trace) {
+  if (trace.batches(Table::kProducts).empty()) return false;
+  const Framework framework = framework_of(trace.definitions());
+  return framework == Framework::kPyTorch || framework == Framework::kJax;
+}
+
 bool has_shapes(const Trace& trace) {
-  if (!trace.batches(Table::kProducts).empty()) {
-    const Framework framework = framework_of(trace.definitions());
-    if (framework == Framework::kPyTorch || framework == Framework::kJax) return true;
-  }
   bool found = false;
   for_each_event<Range>(trace, {.columns = ColumnSet{&Range::shapes}},
                         [&](const Range& range) { found |= range.shapes != StringId::kNone; });
@@ -26,7 +28,10 @@ bool has_shapes(const Trace& trace) {
 
 struct MatrixWork {
   int64_t ns{};
+  int64_t products_ns{};
   std::set<DeviceId> devices;
+
+  [[nodiscard]] bool is_nearly_all(int64_t part_ns) const { return part_ns >= ns / 50 * 49; }
 };
 
 MatrixWork matrix_work_in(const Trace& trace, Interval time) {
@@ -42,6 +47,7 @@ MatrixWork matrix_work_in(const Trace& trace, Interval time) {
       return;
     }
     work.ns += kernel.duration_ns;
+    if (role->second == kProduct) work.products_ns += kernel.duration_ns;
     work.devices.insert(all[kernel.stream].device);
   });
   return work;
@@ -50,7 +56,10 @@ MatrixWork matrix_work_in(const Trace& trace, Interval time) {
 }  // namespace
 
 std::optional<ModelFlops> find_model_flops(const Trace& trace, const Selection& selection) {
-  if (!has_shapes(trace) || !trace.batches(Table::kGraphRuns).empty()) return std::nullopt;
+  const bool has_operators = has_shapes(trace);
+  if ((!has_operators && !has_frameworks_products(trace)) ||
+      !trace.batches(Table::kGraphRuns).empty())
+    return std::nullopt;
   const Phases phases = find_phases(trace, selection, SelectedTime(trace, selection));
   if (!phases.steps || !phases.is_one_loop) return std::nullopt;
   std::span<const Step> steps = phases.steps->steady();
@@ -60,6 +69,10 @@ std::optional<ModelFlops> find_model_flops(const Trace& trace, const Selection& 
     time = {steps[1].paced.start_ns, steps.back().paced.start_ns};
     steps = steps.subspan(1, steps.size() - 2);
   }
+  const MatrixWork work = matrix_work_in(trace, time);
+  // cuBLAS tells nothing of convolutions and fused attention.
+  if (work.devices.size() != 1 || (!has_operators && !work.is_nearly_all(work.products_ns)))
+    return std::nullopt;
   Rate flops;
   Rate arithmetic;
   for (const Group& group : group_time(trace, {time.start_ns, time.end_ns}, GroupBy::kOperator)) {
@@ -68,9 +81,7 @@ std::optional<ModelFlops> find_model_flops(const Trace& trace, const Selection& 
   }
   const auto time_ns = static_cast<double>(time.end_ns - time.start_ns);
   // Kernels from a compiler have no operator around them.
-  const MatrixWork work = matrix_work_in(trace, time);
-  if (flops.amount == 0 || time_ns <= 0 || flops.ns < work.ns / 50 * 49 || work.devices.size() != 1)
-    return std::nullopt;
+  if (flops.amount == 0 || time_ns <= 0 || !work.is_nearly_all(flops.ns)) return std::nullopt;
   ModelFlops found{flops.amount / static_cast<double>(steps.size()), flops.amount / time_ns * 1e9};
   // A share beyond the peak shows that a type or a count was misjudged.
   if (arithmetic.ns >= flops.ns / 10 * 9 && arithmetic.amount <= time_ns)
