@@ -1,6 +1,7 @@
 #include "report/tail.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 
@@ -21,6 +22,7 @@ std::string describe_tail_cause(const TailCause& one) {
   constexpr auto kWords = std::to_array<Words>({
       {"gpu-work", "Its own GPU work takes longer", ", above all {}"},
       {"neighbour", "Its work waits while other work runs on the GPU", ", above all {}"},
+      {"queued", "Its work is launched, and the GPU does not start it", ", above all {}"},
       {"gc", "Python collects its garbage", ""},
       {"gil", "Another thread holds the GIL", ""},
       {"recompile", "Code is compiled again", ", by {}"},
@@ -38,53 +40,87 @@ std::string describe_tail_cause(const TailCause& one) {
   });
   const auto* words = std::ranges::find(kWords, one.cause, &Words::cause);
   if (words == kWords.end()) return std::string(one.cause);
-  const bool is_kernel = one.cause == "gpu-work" || one.cause == "neighbour";
+  const bool is_kernel = one.cause == "gpu-work" || one.cause == "neighbour" || one.cause == "queued";
   const std::string name =
       is_kernel && !one.name.starts_with("a ") ? function_name(one.name) : one.name;
   return std::string(words->text) +
          (name.empty() ? "" : fmt::format(fmt::runtime(words->with_name), name));
 }
 
+std::string describe_delay(const TailCause& one, std::string_view noun) {
+  const std::string adds =
+      fmt::format("adds {}{}", one.basis == Basis::kUpperBound ? "up to " : "",
+                  format_duration(one.excess_ns));
+  const bool is_hidden = one.basis == Basis::kReplayed && one.excess_ns < one.spent_ns / 2;
+  std::string text =
+      is_hidden ? fmt::format("It takes {} longer than usual in all, but beside other waits, so it {}",
+                              format_duration(one.spent_ns),
+                              one.excess_ns == 0 ? "adds nothing" : adds)
+                : fmt::format("It {} in all", adds);
+  if (one.requests > 0) text += ", and is the main delay of " + format_count(one.requests, noun);
+  return text + fmt::format("; the worst starts {} into the run.",
+                            format_duration(one.worst_start_ns));
+}
+
 std::string describe_gain(const RequestKind& kind, const TailCause& one) {
   if (kind.examined) return "";
+  const std::string_view how =
+      one.basis == Basis::kReplayed ? "Replayed without it" : "Without it, at best";
   const std::string percentile = format_duration(one.percentile_ns);
   const std::string slowest = format_duration(one.max_ns);
-  if (percentile != format_duration(kind.percentile_ns))
-    return fmt::format(" Without it that percentile would be {}, and the slowest {}.", percentile,
-                       slowest);
-  return slowest == format_duration(kind.max_ns)
-             ? " That changes neither the percentile nor the slowest."
-             : fmt::format(
-                   " It is too rare for that percentile, but without it the slowest would take {}.",
-                   slowest);
+  const bool moves_percentile = percentile != format_duration(kind.percentile_ns);
+  const bool moves_slowest = slowest != format_duration(kind.max_ns);
+  if (!moves_percentile && !moves_slowest) {
+    return fmt::format(" {}, neither that percentile nor the slowest changes.",
+                       one.basis == Basis::kReplayed ? how : "Without it");
+  }
+  return fmt::format(" {}, that percentile {} {}, and the slowest {} {}.", how,
+                     moves_percentile ? "falls to" : "stays at", percentile,
+                     moves_slowest ? "falls to" : "stays at", slowest);
+}
+
+std::string describe_kind(const RequestKind& kind, double share, std::string_view noun) {
+  const std::string of = kind.name.empty() ? "the steps" : fmt::format("\"{:.60}\"", kind.name);
+  std::string text =
+      kind.examined ? fmt::format("The causes below are from {} of {}, with the slowest among them.",
+                                  format_count(*kind.examined), of)
+                    : fmt::format("Percentile {:g} of {} is {}.", 100 * (1 - share), of,
+                                  format_duration(kind.percentile_ns));
+  std::vector<std::string> excused;
+  if (kind.large > 0) excused.push_back(format_count(kind.large) + " simply had more work");
+  if (kind.unseen > 0) {
+    excused.push_back(format_count(kind.unseen) +
+                      " ran between windows, where samples can't explain so short a delay");
+  }
+  if (!kind.examined && !excused.empty()) {
+    text += fmt::format(" Of the {} from there on, {}.", format_count(kind.beyond, noun),
+                        fmt::join(excused, ", and "));
+  }
+  if (kind.slow == 0 && kind.unseen == 0)
+    text += fmt::format(" No {} is much slower than others of its size.", noun);
+  if (kind.slow > 0 && kind.causes.empty())
+    text += fmt::format(" No one cause stands out in the {}.",
+                        format_count(kind.slow, fmt::format("slow {}", noun)));
+  return text;
 }
 
 std::string render_causes(const RequestKind& kind, double share, const TextStyle& style) {
   constexpr size_t kMostCauses = 3;
   const std::string_view noun = kind.name.empty() ? "step" : "request";
-  const std::string of = kind.name.empty() ? "the steps" : fmt::format("\"{:.60}\"", kind.name);
-  std::string head = fmt::format("Percentile {:g} of {} is {}.", 100 * (1 - share), of,
-                                 format_duration(kind.percentile_ns));
-  if (kind.examined) {
-    head = fmt::format("The causes below are from {} of {}, with the slowest among them.",
-                       format_count(*kind.examined), of);
-  } else if (kind.large > 0) {
-    head += fmt::format(" Of the {} from there on, {} simply had more work.",
-                        format_count(kind.beyond, noun), format_count(kind.large));
-  }
-  if (kind.causes.empty())
-    head += fmt::format(" No {} is much slower than others of its size.", noun);
-  std::string text = "\n" + paragraph(head, 0, style.width);
+  std::string text = "\n" + paragraph(describe_kind(kind, share, noun), 0, style.width);
+  bool has_bounds = false;
   for (size_t number = 1; const TailCause& one : kind.causes | std::views::take(kMostCauses)) {
     text += paragraph(fmt::format("{}. {} ({})", number++, describe_tail_cause(one), one.cause), 0,
                       style.width);
-    const std::string main_delay =
-        one.requests == 0 ? "" : ", and is the main delay of " + format_count(one.requests, noun);
+    text += paragraph((one.site ? "At " + one.site->text() + ". " : "") +
+                          describe_delay(one, noun) + describe_gain(kind, one),
+                      3, style.width);
+    has_bounds |= one.basis == Basis::kUpperBound;
+  }
+  if (has_bounds) {
     text += paragraph(
-        fmt::format("{}It adds {} in all{}; the worst starts {} into the run.{}",
-                    one.site ? "At " + one.site->text() + ". " : "", format_duration(one.excess_ns),
-                    main_delay, format_duration(one.worst_start_ns), describe_gain(kind, one)),
-        3, style.width);
+        "Requests between the windows can't be replayed, so what they would gain is an upper bound.",
+        0, style.width);
   }
   return text;
 }
@@ -94,6 +130,7 @@ void write_tail_cause(Fields& out, const TailCause& one) {
   out.object("site", one.site, write_site).add("requests", one.requests);
   out.add("excess_ns", one.excess_ns).add("worst_start_ns", one.worst_start_ns);
   out.add("percentile_ns", one.percentile_ns).add("max_ns", one.max_ns);
+  out.add("spent_ns", one.spent_ns).add("basis", name_of(one.basis));
 }
 
 }  // namespace

@@ -57,11 +57,7 @@ std::vector<Request> ranges_in(const Trace& trace, Interval within,
 }
 
 std::vector<Request> steps_of(const Steps& steps, const Phases& phases) {
-  std::vector<Interval> apart;
-  for (const Stretch& stretch : phases.stretches) {
-    if (stretch.phase != Phase::kSteady) apart.push_back(stretch.time);
-  }
-  const Intervals idle(std::move(apart));
+  const Intervals idle = time_apart(phases);
   std::vector<Request> requests;
   for (const Step& step : steps.steady())
     requests.push_back({"", steps.thread, step.host, step.paced, idle.overlap_ns(step.paced)});
@@ -94,7 +90,7 @@ void add_work(const Trace& trace, std::vector<Request>& requests) {
         blocks = std::max(1.0, 1.0 * shape.grid_x * shape.grid_y * shape.grid_z);
       }
       request.size += blocks;
-      if (!request.kind.empty()) request.time.end_ns = std::max(request.time.end_ns, row.end_ns());
+      if (!request.is_step()) request.time.end_ns = std::max(request.time.end_ns, row.end_ns());
     }
   };
   if (!requests.empty()) for_each_in_order<Call, GraphRun, Kernel, Copy>(trace, {}, visit);
@@ -126,6 +122,14 @@ std::vector<Request> watched_requests(const Trace& trace, const Selection& selec
 }
 
 }  // namespace
+
+Intervals time_apart(const Phases& phases) {
+  std::vector<Interval> apart;
+  for (const Stretch& stretch : phases.stretches) {
+    if (stretch.phase != Phase::kSteady) apart.push_back(stretch.time);
+  }
+  return Intervals(std::move(apart));
+}
 
 std::vector<Request> find_requests(const Trace& trace, const Selection& selection,
                                    const Phases& phases) {

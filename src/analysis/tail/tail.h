@@ -2,17 +2,20 @@
 // docs/slow-request.md gives the rules.
 #pragma once
 
+#include "diagnosis/finding.h"
 #include "facts/phases.h"
 
 namespace cuprof {
 
 struct TailCause {
   std::string_view cause;
-  uint64_t requests{};  // In which it is the largest.
-  int64_t excess_ns{};  // In all, over typical requests of the same size.
-  // Without that excess.
+  int64_t spent_ns{};  // In it by the slow requests, beyond what typical ones of their size spend.
+  // What follows if that time is taken away.
+  int64_t excess_ns{};  // Comes off the latencies of all requests together.
+  uint64_t requests{};  // The slow ones that gain more than by any other cause.
   int64_t percentile_ns{};
   int64_t max_ns{};
+  Basis basis = Basis::kReplayed;  // An upper bound if some requests lie between windows.
   // Of the request that it delayed most.
   int64_t worst_start_ns{};
   std::string name;
@@ -28,8 +31,10 @@ struct RequestKind {
   int64_t p99_ns{};
   int64_t max_ns{};
   int64_t percentile_ns{};  // The one that was asked for.
-  uint64_t large{};         // Of those at or beyond it, how many are no slower than their like.
-  uint64_t beyond{};
+  uint64_t beyond{};        // How many are at or beyond it.
+  uint64_t large{};         // Of those, how many are no slower than their like,
+  uint64_t unseen{};        // and how many lie between windows, too little late for samples.
+  uint64_t slow{};
   // If --watch has dropped some: how many are left. The causes and percentile_ns are of those.
   std::optional<uint64_t> examined;
   std::vector<TailCause> causes;  // By what they take off that percentile, and then off the rest.
