@@ -86,6 +86,13 @@ TEST(Tail, between_windows_it_blames_only_what_samples_show) {
                                    testing::Pair("untraced", testing::DoubleNear(30, 1))));
 }
 
+TEST(Tail, between_windows_a_gain_is_an_upper_bound) {
+  const RequestKind kind = study_watched(100);
+  EXPECT_THAT(kind.causes, testing::Each(testing::Field(&TailCause::basis, Basis::kUpperBound)));
+  EXPECT_EQ(std::pair(kind.causes.at(0).cause, kind.causes.at(0).max_ns),
+            (std::pair<std::string_view, int64_t>("gc", 31'000 * kUs)));
+}
+
 TEST(Tail, of_a_file_that_dropped_requests_has_the_percentiles_of_all) {
   const RequestKind kind = study_watched(1'000'000);
   EXPECT_EQ(std::tuple(kind.count, kind.examined, kind.p99_ns), std::tuple(1'000'000U, 99U, 1100));

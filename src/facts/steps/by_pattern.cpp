@@ -134,7 +134,11 @@ size_t PatternLoops::search(Operations ops, bool may_go_on, size_t tries) {
   const Operation& mark = ops[found->marks[0]];
   const std::string name(mark.kind() == OperationKind::kKernel ? (*all_)[kernel_of(mark.symbol)]
                                                                : kGraphMarker);
-  loops.push_back({{.marker = {false, name, found->cycle}, .thread = mark.thread},
+  // Work that was launched before recording began has no thread.
+  const auto launched = std::ranges::find_if(
+      found->marks, [&](size_t at) { return ops[at].thread != ThreadId::kNone; });
+  const ThreadId thread = launched == found->marks.end() ? mark.thread : ops[*launched].thread;
+  loops.push_back({{.marker = {false, name, found->cycle}, .thread = thread},
                    mark.process,
                    found->body,
                    found->longest_kernel});
