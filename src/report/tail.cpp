@@ -98,9 +98,12 @@ std::string describe_kind(const RequestKind& kind, double share, std::string_vie
   }
   if (kind.slow == 0 && kind.unseen == 0)
     text += fmt::format(" No {} is much slower than others of its size.", noun);
-  if (kind.slow > 0 && kind.causes.empty())
-    text += fmt::format(" No one cause stands out in the {}.",
-                        format_count(kind.slow, fmt::format("slow {}", noun)));
+  if (kind.slow > 0 && kind.causes.empty()) {
+    const std::string slow = format_count(kind.slow, fmt::format("slow {}", noun));
+    text += kind.threads == 0
+                ? fmt::format(" The trace has no CUDA calls, so the {} can't be replayed.", slow)
+                : fmt::format(" No one cause stands out in the {}.", slow);
+  }
   return text;
 }
 

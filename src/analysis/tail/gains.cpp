@@ -102,7 +102,8 @@ class GainFinder {
 
 Gains find_gains(const Trace& trace, const Phases& phases, std::span<const Request> requests,
                  Yardstick& yardstick) {
-  if (yardstick.slow().empty()) return {};
+  // Steps have no thread if the trace has only their GPU work.
+  if (yardstick.slow().empty() || requests.front().thread == ThreadId::kNone) return {};
   const replay::Baselines baselines(trace);
   const Intervals apart = time_apart(phases);
   AccountReader typical(trace, baselines.samples, apart, requests, yardstick.typical());

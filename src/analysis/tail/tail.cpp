@@ -48,6 +48,7 @@ class Kind {
       times_ns.push_back(requests_[index].latency_ns());
       threads.insert(requests_[index].thread);
     }
+    threads.erase(ThreadId::kNone);
     RequestKind kind{std::string(name_),
                      members_.size(),
                      threads.size(),

@@ -193,7 +193,11 @@ void PatternLoops::pass(Operations ops) {
 // Nothing is known of a step in which recording was off.
 void PatternLoops::add_step(Operations ops, int64_t start_ns) {
   for (const Operation& op : ops) builder_.add(op);
-  const bool is_broken = builder_.is_broken();
+  // As a window opens, work still runs that was launched before it.
+  const auto lacks_call = [](const Operation& op) { return op.thread == ThreadId::kNone; };
+  const bool came_before = all_->run().windowed && loops.back().steps.thread != ThreadId::kNone &&
+                           std::ranges::all_of(ops, lacks_call);
+  const bool is_broken = builder_.is_broken() || came_before;
   const Step step = builder_.take({start_ns, std::max(start_ns, builder_.host_until_ns())});
   Steps& steps = loops.back().steps;
   steps.end_ns = std::max(steps.end_ns, step.paced.end_ns);
