@@ -40,7 +40,8 @@ std::string describe_tail_cause(const TailCause& one) {
   });
   const auto* words = std::ranges::find(kWords, one.cause, &Words::cause);
   if (words == kWords.end()) return std::string(one.cause);
-  const bool is_kernel = one.cause == "gpu-work" || one.cause == "neighbour" || one.cause == "queued";
+  const bool is_kernel =
+      one.cause == "gpu-work" || one.cause == "neighbour" || one.cause == "queued";
   const std::string name =
       is_kernel && !one.name.starts_with("a ") ? function_name(one.name) : one.name;
   return std::string(words->text) +
@@ -49,17 +50,17 @@ std::string describe_tail_cause(const TailCause& one) {
 
 std::string describe_delay(const TailCause& one, std::string_view noun) {
   const std::string adds =
-      fmt::format("adds {}{}", one.basis == Basis::kUpperBound ? "up to " : "",
+      fmt::format("adds {}{}", one.basis == Basis::kUpperBound ? "at most " : "",
                   format_duration(one.excess_ns));
   const bool is_hidden = one.basis == Basis::kReplayed && one.excess_ns < one.spent_ns / 2;
   std::string text =
-      is_hidden ? fmt::format("It takes {} longer than usual in all, but beside other waits, so it {}",
-                              format_duration(one.spent_ns),
-                              one.excess_ns == 0 ? "adds nothing" : adds)
-                : fmt::format("It {} in all", adds);
+      is_hidden
+          ? fmt::format("It takes {} longer than usual in all, but beside other waits, so it {}",
+                        format_duration(one.spent_ns), one.excess_ns == 0 ? "adds nothing" : adds)
+          : fmt::format("It {} in all", adds);
   if (one.requests > 0) text += ", and is the main delay of " + format_count(one.requests, noun);
-  return text + fmt::format("; the worst starts {} into the run.",
-                            format_duration(one.worst_start_ns));
+  return text +
+         fmt::format("; the worst starts {} into the run.", format_duration(one.worst_start_ns));
 }
 
 std::string describe_gain(const RequestKind& kind, const TailCause& one) {
@@ -82,10 +83,15 @@ std::string describe_gain(const RequestKind& kind, const TailCause& one) {
 std::string describe_kind(const RequestKind& kind, double share, std::string_view noun) {
   const std::string of = kind.name.empty() ? "the steps" : fmt::format("\"{:.60}\"", kind.name);
   std::string text =
-      kind.examined ? fmt::format("The causes below are from {} of {}, with the slowest among them.",
-                                  format_count(*kind.examined), of)
-                    : fmt::format("Percentile {:g} of {} is {}.", 100 * (1 - share), of,
-                                  format_duration(kind.percentile_ns));
+      kind.examined
+          ? fmt::format("The causes below are from {} of {}, with the slowest among them.",
+                        format_count(*kind.examined), of)
+          : fmt::format("Percentile {:g} of {} is {}.", 100 * (1 - share), of,
+                        format_duration(kind.percentile_ns));
+  if (kind.idle_ns > 0) {
+    text += fmt::format(" That leaves out {} of the steps' time, which is idle or paid once.",
+                        format_duration(kind.idle_ns));
+  }
   std::vector<std::string> excused;
   if (kind.large > 0) excused.push_back(format_count(kind.large) + " simply had more work");
   if (kind.unseen > 0) {
@@ -122,7 +128,8 @@ std::string render_causes(const RequestKind& kind, double share, const TextStyle
   }
   if (has_bounds) {
     text += paragraph(
-        "Requests between the windows can't be replayed, so what they would gain is an upper bound.",
+        "Requests between the windows can't be replayed, so what they would gain is an upper "
+        "bound.",
         0, style.width);
   }
   return text;

@@ -238,6 +238,18 @@ TEST(Phases, work_that_reaches_into_a_window_does_not_stretch_the_one_before) {
   EXPECT_EQ(recorded_time(*t.build()).overlap_ns(kAllTime), 22 * kMs);
 }
 
+TEST(Phases, work_that_was_launched_before_a_window_makes_no_step) {
+  Timeline p;
+  p.t.window(0, 1'000'000 * kUs);
+  for (int64_t left = 0; left < 5; ++left)
+    p.t.kernel("count", left * 110 * kUs, (left * 110 + 100) * kUs).correlation = 0;
+  p.host(550);
+  for (int step = 0; step < 100; ++step) p.launch("count", 100);
+  p.sync();
+  const Steps steps = phases_of(p).steps.value();
+  EXPECT_EQ(std::pair(steps.all.size(), steps.thread), std::pair(size_t{100}, p.t.thread));
+}
+
 TEST(Phases, of_a_training_run) {
   Timeline p;
   p.t.stall(StallKind::kContextCreation, 0, 200'000 * kUs);

@@ -207,15 +207,28 @@ class Accountant {
       } else {
         const uint32_t owner =
             table.owner_of(all_[row.stream].process, row, std::is_same_v<Row, Kernel>);
-        if (owner != 0) {
-          const Launch& launch = launches[owner - 1];
-          own_work_[launch.request].push_back({work_of(row), launch.time, launch.stack});
+        const Launch unseen{0, {row.start_ns, row.start_ns}, StackId::kNone};
+        const Launch& launch = owner != 0 ? launches[owner - 1] : unseen;
+        const OwnWork own{work_of(row), launch.time, launch.stack};
+        if (requests_[0].is_step()) {
+          give_to_steps(own);
+        } else if (owner != 0) {
+          own_work_[launch.request].push_back(own);
         }
         if (matters(row)) work_[all_[row.stream].device].add(work_of(row));
       }
     };
     walk_over<Call, Stall, GraphRun, Kernel, Copy, Memset>(
         trace, {wanted.parts().front().start_ns, wanted.parts().back().end_ns}, visit);
+  }
+
+  // All work of the loop's process belongs to the steps in which it runs, whichever launched it.
+  void give_to_steps(const OwnWork& own) {
+    if (all_[own.work.stream].process != all_[requests_[0].thread].process) return;
+    const auto end_of = [](const Request& step) { return step.time.end_ns; };
+    for (auto step = std::ranges::upper_bound(requests_, own.work.start_ns, {}, end_of);
+         step != requests_.end() && step->time.start_ns < own.work.end_ns(); ++step)
+      own_work_[step - requests_.begin()].push_back(own);
   }
 
   [[nodiscard]] Unclaimed without_idle(const Request& request, Interval time) const {
@@ -233,7 +246,8 @@ class Accountant {
                 Account& account) const {
     using enum Spent::Where;
     for (const auto& [work, launch, stack] : own_work) {
-      const Interval time{work.start_ns, std::min(work.end_ns(), request.time.end_ns)};
+      const Interval time{std::max(work.start_ns, request.time.start_ns),
+                          std::min(work.end_ns(), request.time.end_ns)};
       left.claim(time);
       add_to(account, {"gpu-work", time, name_of(work), stack, kInWork, work.id});
     }

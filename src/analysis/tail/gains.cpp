@@ -69,7 +69,8 @@ class GainFinder {
         gains.delays.push_back({index, excess.ns, excess.name, excess.stack});
       }
       if (requests_[index].is_traced) {
-        for (Excess& excess : found) open_excess_.emplace_back(&requests_[index], std::move(excess));
+        for (Excess& excess : found)
+          open_excess_.emplace_back(&requests_[index], std::move(excess));
       } else {
         subtract(index, found);
       }

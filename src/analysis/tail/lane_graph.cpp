@@ -160,7 +160,8 @@ void LaneGraph::measure_holds(const replay::WaitGraph& graph) {
   for (NodeIndex index = 0; index < nodes.size(); ++index) {
     const replay::Task& task = nodes[index];
     int64_t ready_ns = table.ready_ns(index);
-    if (!task.is_queued) ready_ns = std::max(ready_ns, task.start_ns + measured.nodes[index].own_ns);
+    if (!task.is_queued)
+      ready_ns = std::max(ready_ns, task.start_ns + measured.nodes[index].own_ns);
     held_ns_.push_back(
         std::max<int64_t>(0, (task.is_queued ? task.start_ns : task.end_ns) - ready_ns));
     lacked_room_.push_back(graph.nodes[index].decided.why == replay::Wait::kCapacity);

@@ -3,16 +3,8 @@
 namespace cuprof {
 
 Owners::Owners(const replay::WaitGraph& graph, std::span<const Request* const> requests)
-    : owners_(graph.nodes.size()) {
+    : all_(&graph.baselines.definitions), first_(requests.front()), owners_(graph.nodes.size()) {
   find_lanes(graph, requests);
-  const Definitions& all = graph.baselines.definitions;
-  // A step's work may be launched from any thread of its process.
-  const auto server_of = [&](ThreadId thread) {
-    const Request& first = *requests.front();
-    return lane_of(first.is_step() && all[thread].process == all[first.thread].process
-                       ? first.thread
-                       : thread);
-  };
   std::map<ThreadId, const Request*> newest;
   auto next = requests.begin();
   for (replay::NodeIndex index = 0; index + 1 < graph.nodes.size(); ++index) {
@@ -36,6 +28,12 @@ ThreadId Owners::lane_of(ThreadId thread) const {
   return found == lanes_.end() ? thread : found->second;
 }
 
+ThreadId Owners::server_of(ThreadId thread) const {
+  const bool helps =
+      first_->is_step() && (*all_)[thread].process == (*all_)[first_->thread].process;
+  return lane_of(helps ? first_->thread : thread);
+}
+
 // The graph makes one group of threads that take turns at a stream. Two that serve only seem to.
 void Owners::find_lanes(const replay::WaitGraph& graph, std::span<const Request* const> requests) {
   std::set<ThreadId> serving;
@@ -50,11 +48,13 @@ void Owners::find_lanes(const replay::WaitGraph& graph, std::span<const Request*
     std::vector<ThreadId> servers;
     std::ranges::set_intersection(threads, serving, std::back_inserter(servers));
     for (const ThreadId thread : threads)
-      lanes_[thread] = servers.size() > 1 ? thread : servers.empty() ? *threads.begin() : servers[0];
+      lanes_[thread] = servers.size() > 1 ? thread
+                       : servers.empty()  ? *threads.begin()
+                                          : servers[0];
   }
   // The thread that marks the steps may leave all calls to another.
-  if (requests.front()->is_step() && first_launch)
-    lanes_.try_emplace(requests.front()->thread, lane_of(first_launch->thread));
+  if (first_->is_step() && first_launch)
+    lanes_.try_emplace(first_->thread, lane_of(first_launch->thread));
 }
 
 }  // namespace cuprof

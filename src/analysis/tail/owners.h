@@ -21,10 +21,14 @@ class Owners {
 
   [[nodiscard]] const Owner& operator[](replay::NodeIndex node) const { return owners_[node]; }
   [[nodiscard]] ThreadId lane_of(ThreadId thread) const;
+  // The lane whose requests it works for. All threads of a process work for its steps.
+  [[nodiscard]] ThreadId server_of(ThreadId thread) const;
 
  private:
   void find_lanes(const replay::WaitGraph& graph, std::span<const Request* const> requests);
 
+  const Definitions* all_;
+  const Request* first_;
   std::map<ThreadId, ThreadId> lanes_;
   std::vector<Owner> owners_;
 };

@@ -27,7 +27,7 @@ class RequestReplay::Trial {
     std::map<ThreadId, std::vector<Interval>> on_lanes;
     for (const auto& [thread, spent] : cuts) {
       if (spent.where == Spent::Where::kOnThread) {
-        on_lanes[whole.owners_.lane_of(thread)].push_back(spent.time);
+        on_lanes[whole.owners_.server_of(thread)].push_back(spent.time);
       } else {
         cut_from_work(spent);
       }
@@ -35,7 +35,7 @@ class RequestReplay::Trial {
     for (auto& [lane, times] : on_lanes) cuts_[lane] = Intervals(std::move(times));
     for (const auto& [lane, nodes] : graph_.lanes()) {
       for (const replay::NodeIndex node : nodes) {
-        if (cuts_.contains(lane)) cut_from_thread(lane, node);
+        if (cuts_.contains(whole.owners_.server_of(lane))) cut_from_thread(lane, node);
         keep_arrival(lane, node);
       }
     }
@@ -73,7 +73,7 @@ class RequestReplay::Trial {
   };
 
   [[nodiscard]] int64_t cut_ns(ThreadId lane, Interval time) const {
-    const auto found = cuts_.find(lane);
+    const auto found = cuts_.find(whole_.owners_.server_of(lane));
     return found == cuts_.end() || time.end_ns <= time.start_ns ? 0
                                                                 : found->second.overlap_ns(time);
   }
@@ -185,7 +185,7 @@ class RequestReplay::Trial {
   const RequestReplay& whole_;
   const LaneGraph& graph_;
   LanePlan plan_;
-  std::map<ThreadId, Intervals> cuts_;  // By lane.
+  std::map<ThreadId, Intervals> cuts_;  // By the lane that serves.
   std::map<replay::NodeIndex, int64_t> waits_cut_ns_;
   std::vector<Interval> after_;
 };
@@ -198,9 +198,9 @@ RequestReplay::RequestReplay(const replay::WaitGraph& graph,
       lanes_(graph, owners_),
       before_(lanes_.replay(lanes_.measured_plan())) {
   for (replay::NodeIndex index = 0; index < graph.nodes.size(); ++index) {
-    if (!graph.nodes[index].work || !owners_[index].request) continue;
+    if (!graph.nodes[index].work) continue;
     node_of_work_[graph.nodes[index].work->id] = index;
-    work_of_[owners_[index].request].push_back(index);
+    if (owners_[index].request) work_of_[owners_[index].request].push_back(index);
   }
   find_spells();
 }

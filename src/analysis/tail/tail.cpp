@@ -8,6 +8,9 @@
 namespace cuprof {
 namespace {
 
+// Less than a twentieth of a delay is not worth naming.
+constexpr int64_t kSmallestPart = 20;
+
 // By the nearest rank, so that it is the time of a real request.
 int64_t percentile_of(std::vector<int64_t> times_ns, double share_above) {
   const auto above = static_cast<size_t>(share_above * static_cast<double>(times_ns.size()) + 1e-9);
@@ -78,9 +81,11 @@ class Kind {
     for (const size_t index : members_) {
       const Request& request = requests_[index];
       kind.slow += yardstick_.is_slow(index);
+      kind.idle_ns += request.idle_ns;
       if (request.latency_ns() < kind.percentile_ns) continue;
       ++kind.beyond;
-      if (yardstick_.is_slow(index) || static_cast<double>(request.latency_ns()) <= far_ns) continue;
+      if (yardstick_.is_slow(index) || static_cast<double>(request.latency_ns()) <= far_ns)
+        continue;
       ++(request.is_traced ? kind.large : kind.unseen);
     }
   }
@@ -91,7 +96,8 @@ class Kind {
       if (!yardstick_.is_slow(index)) continue;
       const auto most =
           std::ranges::max_element(gains, {}, [&](auto& one) { return one.second.ns[index]; });
-      if (most != gains.end() && most->second.ns[index] > 0) ++counts[most->first];
+      if (most != gains.end() && most->second.ns[index] > yardstick_.late_ns(index) / kSmallestPart)
+        ++counts[most->first];
     }
     return counts;
   }
@@ -125,7 +131,6 @@ class Kind {
 
   // One that gains nothing is kept if it is long, since two waits side by side hide each other.
   [[nodiscard]] bool matters(const TailCause& one, const RequestKind& kind) const {
-    constexpr int64_t kSmallestPart = 20;
     int64_t late_ns = 0;
     for (const size_t index : yardstick_.slow()) {
       if (requests_[index].kind == name_) late_ns += yardstick_.late_ns(index);

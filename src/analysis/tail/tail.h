@@ -35,6 +35,7 @@ struct RequestKind {
   uint64_t large{};         // Of those, how many are no slower than their like,
   uint64_t unseen{};        // and how many lie between windows, too little late for samples.
   uint64_t slow{};
+  int64_t idle_ns{};  // Left out of the steps' times.
   // If --watch has dropped some: how many are left. The causes and percentile_ns are of those.
   std::optional<uint64_t> examined;
   std::vector<TailCause> causes;  // By what they take off that percentile, and then off the rest.
