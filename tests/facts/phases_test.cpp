@@ -244,8 +244,10 @@ TEST(Phases, work_that_was_launched_before_a_window_makes_no_step) {
   for (int64_t left = 0; left < 5; ++left)
     p.t.kernel("count", left * 110 * kUs, (left * 110 + 100) * kUs).correlation = 0;
   p.host(550);
-  for (int step = 0; step < 100; ++step) p.launch("count", 100);
-  p.sync();
+  for (int step = 0; step < 100; ++step) {
+    p.launch("count", 100);
+    read_back(p);
+  }
   const Steps steps = phases_of(p).steps.value();
   EXPECT_EQ(std::pair(steps.all.size(), steps.thread), std::pair(size_t{100}, p.t.thread));
 }
