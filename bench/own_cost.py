@@ -14,15 +14,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cpu_profile import CpuProfile
 from overhead import ROOT, compile_cuda
 from tracers import Cuprof, Tracer
-from turn_taking import Samples, time_steps
+from turn_taking import Player, Samples, time_steps
 
 CORES = 4
+LISTED_LIBRARIES = 7
 
 
 @dataclass(frozen=True)
@@ -74,23 +77,43 @@ def print_row(name: str, samples: Samples, claimed_per_step_ns: float) -> None:
     print(f"| {name} | {step_ns / 1000:,.1f} µs | {cells} |", flush=True)
 
 
-def measure(name: str, cuprof: str, folder: Path, keep: Path | None) -> None:
+def print_profile(profiles: dict[str, CpuProfile], samples: Samples, steps: int) -> None:
+    """What each tracer adds to the CPU time of each library, as a share of the untraced step."""
+    whole_ns = statistics.mean(samples["untraced"]) * steps
+    times = {label: profile.ns_by_library() for label, profile in profiles.items()}
+    untraced = times.pop("untraced")
+    for label, own in times.items():
+        own.subtract(untraced)
+        parts = (f"{name} {ns / whole_ns:+.1%}" for name, ns in own.most_common(LISTED_LIBRARIES))
+        slower = sum(samples[label]) / sum(samples["untraced"]) - 1
+        print(f"|   {label} | {slower:+.1%} in all | {', '.join(parts)} | |", flush=True)
+
+
+def measure(name: str, given: argparse.Namespace, folder: Path) -> None:
     workload = WORKLOADS[name]
-    tracers = [Tracer("untraced"), Tracer("twin"), Cuprof("cuprof", cuprof, ("-q",))]
+    tracers = [Tracer("untraced"), Tracer("twin"), Cuprof("cuprof", given.cuprof, ("-q",))]
+    tracers += [Cuprof.variant(given.cuprof, text) for text in given.variant]
     folders = {tracer: folder / tracer.label for tracer in tracers}
     for own in folders.values():
         own.mkdir()
     starts_ns = []
-    command = command_of(workload, folder)
-    samples = time_steps(
-        command, folders, workload.seconds, lambda: starts_ns.append(time.time_ns())
-    )
+    profiles = {}
+
+    def begin(players: Mapping[Tracer, Player]) -> None:
+        if given.profile:
+            profiles.update({t.label: CpuProfile(one.program_pid()) for t, one in players.items()})
+        starts_ns.append(time.time_ns())
+
+    seconds = given.seconds or workload.seconds
+    samples = time_steps(command_of(workload, folder), folders, seconds, begin)
     recording = folder / "cuprof/run.cuprof"
     steps = len(samples["cuprof"]) * workload.steps_per_turn
-    print_row(name, samples, claimed_ns(cuprof, recording, starts_ns[0]) / steps)
-    if keep:
-        shutil.copy(recording, keep / f"{name}.cuprof")
-        (keep / f"{name}.json").write_text(json.dumps({"epoch_ns": starts_ns[0], **samples}))
+    print_row(name, samples, claimed_ns(given.cuprof, recording, starts_ns[0]) / steps)
+    if profiles:
+        print_profile(profiles, samples, steps)
+    if given.keep:
+        shutil.copy(recording, given.keep / f"{name}.cuprof")
+        (given.keep / f"{name}.json").write_text(json.dumps({"epoch_ns": starts_ns[0], **samples}))
 
 
 def main() -> None:
@@ -98,13 +121,18 @@ def main() -> None:
     parser.add_argument("--cuprof", metavar="PATH", default=str(ROOT / "build/bin/cuprof"))
     parser.add_argument("--only", action="append", choices=WORKLOADS, help="may be repeated")
     parser.add_argument("--keep", type=Path, help="a folder for the recordings and the turns")
+    parser.add_argument("--seconds", type=float, help="of taking turns, for each workload")
+    parser.add_argument("--profile", action="store_true", help="say which libraries got slower")
+    parser.add_argument(
+        "--variant", action="append", default=[], help="another cuprof to profile: 'LABEL=FLAGS'"
+    )
     given = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-CORES:])
     print("| Workload | Traced step | Added, with its standard error | cuprof says |")
     print("|---" * 4 + "|")
     for name in given.only or WORKLOADS:
         with tempfile.TemporaryDirectory(prefix="cuprof-bench-") as folder:
-            measure(name, given.cuprof, Path(folder), given.keep)
+            measure(name, given, Path(folder))
 
 
 if __name__ == "__main__":

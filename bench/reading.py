@@ -56,6 +56,7 @@ def main() -> None:
     parser.add_argument("--json", help="a trace of PyTorch's profiler")
     parser.add_argument("--python", default="python3", help="one with HolisticTraceAnalysis")
     parser.add_argument("--millions", type=int, nargs="*", default=[10, 100])
+    parser.add_argument("--cores", type=int, nargs="*", default=[], help="also read on so many")
     given = parser.parse_args()
     cuprof = given.build / "bin/cuprof"
 
@@ -79,6 +80,11 @@ def main() -> None:
             subprocess.run([f"{cuprof}-make-trace", made, f"{millions}000000"], check=True)
             report(f"summary, {millions} million events", cuprof, "summary", made, runs=3)
             report(f"explain, {millions} million events", cuprof, "explain", made, runs=1)
+            for cores in given.cores:
+                chosen = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+                for question in ("summary", "explain"):
+                    command = ("taskset", "-c", chosen, cuprof, question, made)
+                    report(f"{question} on {cores} cores", *command, runs=1)
 
 
 if __name__ == "__main__":

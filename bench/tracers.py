@@ -10,6 +10,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+# In which cuprof takes CUPTI out of an idle program.
+TEARDOWN_S = 8
+
 
 class BenchError(Exception):
     """A measurement that failed, or whose figures would mislead."""
@@ -33,6 +36,10 @@ class Tracer:
     def warming_up(self, pid: int, folder: Path) -> Iterator[None]:
         """Encloses the last turns before those that count."""
         yield
+
+    def settling_s(self) -> float:
+        """To wait after those turns."""
+        return 0
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,9 @@ class Detached(Tracer):
                 cuprof.send_signal(signal.SIGINT)
         if cuprof.returncode != 0:
             raise BenchError(first_line)
+
+    def settling_s(self) -> float:
+        return TEARDOWN_S
 
 
 @dataclass(frozen=True)
@@ -89,6 +99,9 @@ class Cuprof(Tracer):
     def command(self, program: Sequence[str], folder: Path, *, summary: bool) -> list[str]:
         run = [self.path, "run", "-f", "-o", str(folder / "run.cuprof"), *self.flags]
         return ["env", *self.environment, *run, "--", *program]
+
+    def settling_s(self) -> float:
+        return TEARDOWN_S if "--duration" in self.flags else 0
 
     def check(self, folder: Path, table: str) -> str | None:
         command = [self.path, "summary", str(folder / "run.cuprof"), "--format", "json"]

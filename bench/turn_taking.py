@@ -68,13 +68,23 @@ class Player:
     def __init__(
         self, tracer: Tracer, program: Sequence[str], folder: Path, stack: contextlib.ExitStack
     ) -> None:
-        fifos = [folder / "go", folder / "done"]
+        self._fifos = fifos = [folder / "go", folder / "done"]
         for fifo in fifos:
             os.mkfifo(fifo)
         # Opened for both reading and writing, a FIFO does not wait for the other side.
         self._go, self._done = (stack.enter_context(f.open("r+b", buffering=0)) for f in fifos)
         command = tracer.command([*program, *map(str, fifos)], folder, summary=False)
         self.run = stack.enter_context(Run(tracer.label, command, folder))
+
+    def program_pid(self) -> int:
+        """Of the workload itself, which may run under a profiler."""
+        pids = [self.run.process.pid]
+        for pid in pids:
+            if self._fifos[0] in (fd.resolve() for fd in Path(f"/proc/{pid}/fd").iterdir()):
+                return pid
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                pids += map(int, children.read_text().split())
+        raise self.run.failure("has no process that takes turns")
 
     def start_turn(self) -> None:
         self._go.write(b".")
@@ -112,7 +122,7 @@ def time_steps(
     program: Sequence[str],
     folders: Mapping[Tracer, Path],
     seconds: float,
-    after_warm_up: Callable[[], object] = lambda: None,
+    after_warm_up: Callable[[Mapping[Tracer, Player]], object] = lambda _: None,
 ) -> Samples:
     samples: Samples = {tracer.label: [] for tracer in folders}
     with contextlib.ExitStack() as stack:
@@ -124,7 +134,8 @@ def time_steps(
             for _ in range(WARM_UP_ROUNDS - 1):
                 take_turns_at_once(players.values())
 
-        after_warm_up()
+        time.sleep(max(tracer.settling_s() for tracer in players))
+        after_warm_up(players)
         for tracer in shuffled_rounds(list(folders), seconds):
             players[tracer].start_turn()
             samples[tracer.label].append(players[tracer].await_step_ns())

@@ -36,6 +36,12 @@ int list_processes() {
   if (!processes.empty()) print("PID", "User", "State", "Command");
   for (const auto& [pid, user, command, state] : processes) print(pid, user, state, command);
   check_written(stdout);
+  if (std::ranges::count(processes, "hooked", &record::CudaProcess::state) > 0) {
+    put(stderr,
+        "\nA hooked process has CUPTI's hooks left from an attach, which slow each launch a "
+        "little.\n"
+        "They go within a minute of the detach, unless it uses graphs or its GPU is never idle.\n");
+  }
   put(stderr, processes.empty()
                   ? "No process that this user can see uses CUDA.\n"
                   : "\nWatch one with `cuprof top PID`, or record it with `cuprof attach PID`.\n");

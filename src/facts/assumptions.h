@@ -103,8 +103,13 @@ constexpr double kPinningRate = 1.5;
 // Nsight Compute's guide calls a unit the limiter from 80% of its peak on.
 constexpr double kAtTheRoof = 0.8;
 
-// CUPTI takes about a third of a call that queues work, and 3 us at the most. bench/own_cost.py
-// measures this and the next three, on an H200.
+// For each nanosecond that samples find in the tracer, a program loses this many: the driver does
+// more, and the program's own code has to refill the caches. It is the median of the four eager or
+// compiled steps of frameworks in bench/own_cost.py, which gave 1.5 to 2.4 on an H200.
+constexpr double kLostPerTracerNs = 1.8;
+
+// Without such samples, CUPTI takes about a third of a call that queues work, and 3 us at the most.
+// bench/own_cost.py measures this and the next three, on an H200.
 constexpr int64_t kTracerPartOfCall = 3;
 constexpr int64_t kMostTracerPerCallNs = 3000;
 

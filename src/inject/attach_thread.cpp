@@ -9,6 +9,7 @@
 #include "inject/core/guard.h"
 #include "inject/core/system/own_thread.h"
 #include "inject/core/system/scoped_fd.h"
+#include "inject/sources/cupti/teardown/presence.h"
 #include "inject/sources/cupti/tracer.h"
 #include "inject/sources/directives/llvm_offload.h"
 #include "wire/core/attach_port.h"
@@ -19,6 +20,7 @@ namespace {
 using wire::AttachStep;
 
 constexpr std::chrono::seconds kAttachTimeout(10);
+constexpr std::chrono::milliseconds kTidyingPeriod(500);
 
 std::atomic<bool> is_nvtx_target;
 
@@ -70,8 +72,9 @@ bool begin_recording(wire::AttachPort& port) {
 
 void* serve_attaches(void* given) {
   for (auto& port = *static_cast<wire::AttachPort*>(given);;) {
-    const std::chrono::seconds timeout =
-        may_need_tidying() ? std::chrono::seconds(1) : std::chrono::hours(24);
+    port.is_hooked = cupti_presence().is_hooked.load();
+    const std::chrono::milliseconds timeout =
+        may_need_tidying() ? kTidyingPeriod : std::chrono::hours(24);
     if (!port.await(AttachStep::kAsked, timeout)) {
       guarded(tidy_after_detach);
       continue;

@@ -16,7 +16,7 @@
 namespace cuprof::wire {
 
 // Raise it with any change to a file below this folder.
-constexpr uint32_t kWireVersion = 13;
+constexpr uint32_t kWireVersion = 14;
 
 // A thread that seems to take longer than this to note a call has lost its CPU meanwhile.
 constexpr int64_t kLongestAfterCallNs = 100'000;
@@ -76,6 +76,17 @@ enum class CudaState : uint32_t {
   kNeverDrains,
 };
 
+// Why CUPTI stayed in a program that ran on after its recording.
+enum class TeardownObstacle : uint32_t {
+  kNone,
+  kBusy,
+
+  kGraphs,
+  kOtherProfiler,
+  kVersion,
+  kUnwatched
+};
+
 // A profiler that the program started itself.
 struct OtherProfiler {
   FixedText<512> library;
@@ -116,6 +127,7 @@ struct Channel {
   std::atomic<uint64_t> after_calls_ns;  // and what we took in all.
   std::atomic<uint32_t> counter_error;   // CUPTI's result, if counters could not be read.
   FixedText<256> counter_detail;
+  std::atomic<TeardownObstacle> teardown_obstacle;
   OtherProfiler refused_profiler;    // CUPTI refused it, and cuprof recorded on.
   OtherProfiler replacing_profiler;  // It took CUPTI over, and cuprof stopped.
 

@@ -22,7 +22,12 @@ namespace cuprof::wire {
 
 struct Settings
     : SettingGroups<CoreSettings, CuptiSettings, StackSettings, NvtxSettings, CublasSettings,
-                    MemorySettings, CounterSettings, MpiSettings, DirectiveSettings> {};
+                    MemorySettings, CounterSettings, MpiSettings, DirectiveSettings> {
+  // Whether CUPTI is taken out after the recording. Counters keep objects of CUPTI's to the end.
+  [[nodiscard]] bool tears_down() const {
+    return (attached || duration_ns != 0) && counters == Counters::kNone;
+  }
+};
 
 // NAME=value for every setting.
 std::vector<std::string> to_environment(const Settings& settings);

@@ -10,9 +10,12 @@ namespace {
 
 constexpr int kSteps = 20;
 
-Diagnosis repeat(const std::function<void(Timeline&)>& step, int64_t after_call_ns = 0) {
+Diagnosis repeat(const std::function<void(Timeline&)>& step, int64_t after_call_ns = 0,
+                 int64_t sampled_call_ns = 0) {
   Timeline p;
-  p.t.definitions().table<Process>().edit(ProcessId{1}).after_call_ns = after_call_ns;
+  Process& process = p.t.definitions().table<Process>().edit(ProcessId{1});
+  process.after_call_ns = after_call_ns;
+  process.sampled_call_ns = sampled_call_ns;
   for (int done = 0; done < kSteps; ++done) step(p);
   return diagnose(*p.t.build(), {.from_ns = 0});
 }
@@ -48,12 +51,26 @@ TEST(TracerCost, has_the_time_that_the_recorder_measured_after_each_call) {
   EXPECT_NEAR(tracer_us(repeat(step, 50 * kUs)), 100 * (2 + 10), 20);
 }
 
+TEST(TracerCost, follows_the_samples_where_there_are_some) {
+  const auto step = [](Timeline& p) {
+    for (int launch = 0; launch < 100; ++launch) {
+      p.host(20);
+      p.launch("add", 2);
+    }
+  };
+  EXPECT_NEAR(tracer_us(repeat(step, 3 * kUs, 1 * kUs)), 100 * 1.8, 2);
+  EXPECT_NEAR(tracer_us(repeat(step, 3 * kUs, 5 * kUs)), 100 * 5 * 1.8, 9);
+  // At most half of each call of 6 us, and of each pause.
+  EXPECT_NEAR(tracer_us(repeat(step, 3 * kUs, 50 * kUs)), 100 * (3 + 10), 13);
+}
+
 TEST(TracerCost, is_nothing_where_the_gpu_sets_the_pace) {
   const auto step = [](Timeline& p) {
     for (int launch = 0; launch < 100; ++launch) p.launch("add", 100);
     p.sync();
   };
   EXPECT_LT(tracer_us(repeat(step, 3 * kUs)), 10);
+  EXPECT_LT(tracer_us(repeat(step, 3 * kUs, 4 * kUs)), 10);
 }
 
 TEST(TracerCost, is_most_of_the_launch_of_a_graph_that_is_traced_by_node) {

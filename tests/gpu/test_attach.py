@@ -85,6 +85,19 @@ def test_thousands_of_detaches_leave_a_crowd_that_keeps_capturing_unharmed(compi
         assert set(pool.map(outcome, range(12))) == {"right\n"}
 
 
+def test_a_first_attach_leaves_a_thread_that_builds_graphs_unharmed(compile_cuda, tmp_path):
+    slow = compile_cuda("slow_calloc.cpp", "-shared", "-Xcompiler=-fPIC", "--cudart=none")
+    command = ["env", f"LD_PRELOAD={slow}", compile_cuda("steady.cu"), "capture"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as program:
+        try:
+            assert program.stdout.readline() == "ready\n"
+            assert attach(program, tmp_path / "run.cuprof", 0)[0].summary()["kernels"]
+            assert program.communicate("", timeout=30)[0] == "right\n"
+        finally:
+            program.kill()
+
+
 def test_a_program_whose_kernels_wait_for_the_host_is_refused_and_unharmed(compile_cuda, tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([compile_cuda("waits_for_host.cu"), "4"], **pipes) as program:

@@ -333,3 +333,12 @@ def test_a_program_whose_kernel_does_not_end_is_refused_and_runs_on(machine):
     assert (run.exit_code, "--drain-timeout" in run.stderr) == (1, True)
     assert process.poll() is None
     assert not run.path.exists()
+
+
+@pytest.mark.standin
+def test_threads_stay_out_of_cupti_while_its_first_subscription_is_half_made(machine):
+    process = dormant(
+        machine, f"threads=3 {{ device=0 {LOOP} }}", env={"STANDIN_SUBSCRIBE_GAP_MS": "30"}
+    )
+    assert recording(machine, process.pid).counts("kernels")[WORK] > 0
+    assert process.poll() is None

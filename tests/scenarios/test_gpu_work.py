@@ -1,5 +1,7 @@
 """Kernels, copies, calls and graphs."""
 
+from pathlib import Path
+
 import pytest
 from machine import SOURCE, WORK
 
@@ -215,3 +217,18 @@ def test_records_captured_from_a_real_cupti(machine, name, version, kernels_ns):
     [device] = run.summary["devices"]
     assert (device["name"], device["sm_count"]) == ("NVIDIA H100 80GB HBM3", 132)
     assert run.losses["untimed-kernels"] == 2
+
+
+def may_sample():
+    level = Path("/proc/sys/kernel/perf_event_paranoid")
+    return level.exists() and int(level.read_text()) <= 2
+
+
+@pytest.mark.standin
+@pytest.mark.skipif(not may_sample(), reason="perf_event_open is not allowed")
+def test_the_time_in_cupti_is_measured_and_not_assumed(machine):
+    launches, hook_us = 30_000, 30
+    steps = f"init repeat={launches // 100} {{ repeat=100 {{ work }} sync }}"
+    run = machine.record(steps, env={"STANDIN_HOOK_US": str(hook_us)})
+    # At most half of a pause counts. Without samples it would be 3 us a call at the most.
+    assert run.read("explain")["tracer_ns"] > launches * hook_us * 1000 / 4

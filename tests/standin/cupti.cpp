@@ -24,7 +24,18 @@ CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
   return CUPTI_SUCCESS;
 }
 
+static std::atomic<bool> is_finalized;
+static std::atomic<CUpti_SubscriberHandle> last_handle;
+
+// The real one would start again, at a moment that nobody has checked.
+static void refuse_if_finalized() {
+  if (!is_finalized) return;
+  dprintf(STDERR_FILENO, "CUPTI was called after it was finalised\n");
+  std::abort();
+}
+
 CUptiResult cuptiGetTimestamp(uint64_t* time_ns) {
+  refuse_if_finalized();
   *time_ns = standin::now_ns();
   return CUPTI_SUCCESS;
 }
@@ -32,13 +43,38 @@ CUptiResult cuptiGetTimestamp(uint64_t* time_ns) {
 // Larger than what glibc keeps for reuse, so that freeing it unmaps it.
 constexpr size_t kSubscriberBytes = size_t{64} << 20U;
 
+// The real one marks its table of callbacks as ready some microseconds too early.
+static std::atomic<bool> is_half_ready;
+
+static void read_table() {
+  const void* volatile state = pthread_getspecific(0);
+  std::ignore = state;
+  if (is_half_ready) std::abort();
+}
+
+static void spend_time() {
+  static const uint64_t spent_ns = 1000 * standin::setting("STANDIN_HOOK_US", 0);
+  for (const uint64_t end_ns = standin::now_ns() + spent_ns; standin::now_ns() < end_ns;) {
+    for (std::atomic<int> turns = 0; turns < 200;) ++turns;
+  }
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
                            void* /*data*/) {
   const auto refusal = static_cast<CUptiResult>(standin::setting("STANDIN_SUBSCRIBE_ERROR", 0));
   if (refusal != CUPTI_SUCCESS) return refusal;
+  if (const uint64_t gap_ms = standin::setting("STANDIN_SUBSCRIBE_GAP_MS", 0)) {
+    Tracing::get().hook = read_table;
+    is_half_ready = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(gap_ms));
+    is_half_ready = false;
+  }
   CUpti_CallbackFunc none = nullptr;
   if (standin::setting("STANDIN_READS_SUBSCRIBER", 0) != 0)
-    *handle = static_cast<CUpti_SubscriberHandle>(std::calloc(1, kSubscriberBytes));
+    last_handle = *handle = static_cast<CUpti_SubscriberHandle>(std::calloc(1, kSubscriberBytes));
+  // The real one crashes a thread that is still in a callback of the CUPTI before.
+  if (is_finalized.exchange(false) && Tracing::get().threads_in_callbacks > 0) std::abort();
+  if (standin::setting("STANDIN_HOOK_US", 0) != 0) Tracing::get().hook = spend_time;
   return Tracing::get().subscriber.compare_exchange_strong(none, callback)
              ? CUPTI_SUCCESS
              : CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -53,6 +89,24 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
     std::free(handle);
     if (*seen != 0) std::abort();
   }
+  return CUPTI_SUCCESS;
+}
+
+// The real one would wait for the GPU with all threads blocked, and 2 s more for paging.
+CUptiResult cuptiFinalize() {
+  Tracing& tracing = Tracing::get();
+  const bool is_safe = standin::Gpu::get().all_idle_at_ns() <= standin::now_ns() &&
+                       !tracing.is_enabled(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  if (!is_safe || standin::Gpu::get().all_idle_at_ns() > standin::now_ns()) {
+    dprintf(STDERR_FILENO, "finalised while the GPU or its paging records were busy\n");
+    std::abort();
+  }
+  cuptiEnableAllDomains(0, nullptr);
+  cuptiUnsubscribe(last_handle);
+  tracing.request = nullptr;
+  is_finalized = true;
+  if (standin::setting("STANDIN_TELLS_TEARDOWN", 0) != 0) dprintf(STDOUT_FILENO, "finalised\n");
   return CUPTI_SUCCESS;
 }
 
@@ -111,6 +165,7 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t* number) {
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete) {
+  is_finalized = false;
   Tracing::get().request = request;
   Tracing::get().complete = complete;
   return CUPTI_SUCCESS;
@@ -151,6 +206,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+  refuse_if_finalized();
   // The real one crashes the thread that is writing a record, and only now and then.
   if (Tracing::get().buffers_per_thread && Tracing::get().traced_copies_under_way > 0) {
     dprintf(STDERR_FILENO, "a flush took away a buffer that was in use\n");

@@ -165,6 +165,13 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
                 [&] { *context = Gpu::get().primary_context(device); });
 }
 
+CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) { return CUDA_SUCCESS; }
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* /*flags*/, int* is_active) {
+  *is_active = Gpu::get().has_primary_context(device) ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
   return traced(ID(cuDevicePrimaryCtxReset_v2), nullptr,
                 [&] { Gpu::get().destroy_primary_context(device); });
@@ -333,7 +340,16 @@ CUresult cuStreamSynchronize(CUstream stream) {
   });
 }
 
+CUresult cuStreamDestroy(CUstream stream) {
+  const cuStreamDestroy_v2_params arguments{stream};
+  return traced(ID(cuStreamDestroy_v2), &arguments, [&] {
+    Tracing::get().notify(CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING,
+                          {.context = stream->context, .resourceHandle = {stream}});
+  });
+}
+
 CUresult cuStreamQuery(CUstream stream) {
+  if (Gpu::resolve(stream)->capture) std::abort();  // The real one spoils the capture.
   const cuStreamQuery_params arguments{stream};
   return checked(ID(cuStreamQuery), &arguments, [&] {
     const bool idle = Gpu::get().idle_at_ns(Gpu::resolve(stream)) <= now_ns();

@@ -110,6 +110,11 @@ CUcontext Gpu::primary_context(uint32_t device) {
   return context;
 }
 
+bool Gpu::has_primary_context(uint32_t device) {
+  const std::scoped_lock lock(mutex_);
+  return primary_.at(device) != nullptr;
+}
+
 void Gpu::destroy_primary_context(uint32_t device) {
   const std::scoped_lock lock(mutex_);
   Tracing::get().notify(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, {primary_[device]});
@@ -127,7 +132,9 @@ CUstream Gpu::create_stream(CUcontext context, uint32_t flag) {
   return stream;
 }
 
-CUstream Gpu::resolve(CUstream stream) { return stream ? stream : current_context()->streams[0]; }
+CUstream Gpu::resolve(CUstream stream) {
+  return stream && stream != CU_STREAM_LEGACY ? stream : current_context()->streams[0];
+}
 
 CUresult Gpu::status() const { return now_ns() >= fault_at_ns_ ? fault_ : CUDA_SUCCESS; }
 

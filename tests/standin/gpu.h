@@ -88,6 +88,7 @@ class Gpu {
   void describe_devices() const;
   void describe_existing(uint32_t kind);
   CUcontext primary_context(uint32_t device);
+  bool has_primary_context(uint32_t device);
   void destroy_primary_context(uint32_t device);
   CUstream create_stream(CUcontext context, uint32_t flag);
   static CUstream resolve(CUstream stream);

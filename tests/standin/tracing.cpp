@@ -151,6 +151,7 @@ CUresult Tracing::call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const v
     current_correlation = ++last_correlation_;
     if (current_correlation == 0) current_correlation = ++last_correlation_;
   }
+  if (auto* own = hook.load()) own();
   CUresult result = CUDA_SUCCESS;
   uint64_t carried = 0xdeadbeef;  // CUPTI does not promise to clear it.
   const auto call_back = [&](CUpti_ApiCallbackSite site) {
@@ -163,7 +164,9 @@ CUresult Tracing::call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const v
                                   .contextUid = context ? context->number : 0,
                                   .correlationData = &carried,
                                   .correlationId = current_correlation};
+    ++threads_in_callbacks;
     if (const CUpti_CallbackFunc callback = subscriber) callback(nullptr, domain, id, &data);
+    --threads_in_callbacks;
   };
   if (callbacks[domain][id]) call_back(CUPTI_API_ENTER);
   result = body();

@@ -49,6 +49,7 @@ class Tracing {
 
   const uint32_t version = static_cast<uint32_t>(setting("STANDIN_CUPTI_VERSION", 130001));
   std::atomic<CUpti_CallbackFunc> subscriber = nullptr;
+  std::atomic<void (*)()> hook = nullptr;  // CUPTI's own, in each call once it has started.
   std::array<std::array<std::atomic<bool>, 2048>, CUPTI_CB_DOMAIN_SIZE> callbacks{};
   std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> kinds{};
   std::atomic<CUpti_BuffersCallbackRequestFunc> request = nullptr;
@@ -61,6 +62,7 @@ class Tracing {
   const size_t conditional_bytes = setting("STANDIN_CONDITIONAL_BYTES", 16U << 20U);
   std::atomic<size_t> conditional_records = 0;
 
+  std::atomic<uint32_t> threads_in_callbacks = 0;
   std::atomic<bool> had_peer_records_on = false;
   std::atomic<uint32_t> traced_copies_under_way = 0;
   std::atomic<uint64_t> last_record_ns = 0;

@@ -13,7 +13,7 @@ namespace {
 using inject::WorkBarrier;
 
 TEST(WorkBarrier, no_call_sees_an_action_happen) {
-  WorkBarrier barrier;
+  WorkBarrier barrier(std::chrono::milliseconds(100), std::chrono::milliseconds(1600));
   std::atomic<int> actions = 0;
   std::atomic<int> seen = 0;
   {
@@ -38,7 +38,7 @@ TEST(WorkBarrier, no_call_sees_an_action_happen) {
 }
 
 TEST(WorkBarrier, a_call_that_waits_for_another_is_given_up_on_and_asks_for_the_next_try) {
-  WorkBarrier barrier;
+  WorkBarrier barrier(std::chrono::milliseconds(100), std::chrono::milliseconds(1600));
   std::latch entered(1);
   std::latch released(1);
   std::jthread waiter([&] {
@@ -57,13 +57,13 @@ TEST(WorkBarrier, a_call_that_waits_for_another_is_given_up_on_and_asks_for_the_
 }
 
 TEST(WorkBarrier, an_exit_without_an_entry_counts_for_nothing) {
-  WorkBarrier barrier;
+  WorkBarrier barrier(std::chrono::milliseconds(100), std::chrono::milliseconds(1600));
   EXPECT_FALSE(barrier.leave());
   EXPECT_TRUE(barrier.run_alone([] {}));
 }
 
 TEST(WorkBarrier, an_action_may_make_calls_and_may_throw) {
-  WorkBarrier barrier;
+  WorkBarrier barrier(std::chrono::milliseconds(100), std::chrono::milliseconds(1600));
   const auto action = [&] {
     barrier.enter();
     EXPECT_FALSE(barrier.leave());

@@ -39,6 +39,12 @@ void Gate::request_stop() noexcept {
   deadline_ns_ = 0;
 }
 
+// Or a slow request would be put down to the program.
+void Gate::note_hold(int64_t from_ns) {
+  Ring::of_this_thread().write(
+      wire::StallRecord{from_ns, wire::host_now_ns(), 0, wire::StallCause::kTracer});
+}
+
 GateState Gate::wanted(int64_t now_ns) const {
   if (stopped_ || now_ns >= stop_at_ns_) return GateState::kStopped;
   // A program that is attached is launching already, and CUPTI takes milliseconds to start.

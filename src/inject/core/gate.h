@@ -56,7 +56,9 @@ class Gate {
   void let_go();
 
   // Around each call that a switch must not meet.
-  void enter_work() { barrier_.enter(); }
+  void enter_work() {
+    if (const int64_t held_from_ns = barrier_.enter()) note_hold(held_from_ns);
+  }
   void leave_work() {
     if (barrier_.leave()) change([] {});
   }
@@ -74,6 +76,7 @@ class Gate {
     return !watched_.load(std::memory_order_relaxed) && deadline_ns() != kNever;
   }
 
+  static void note_hold(int64_t from_ns);
   void change(const std::function<void()>& edit);
   [[nodiscard]] GateState wanted(int64_t now_ns) const;
 
@@ -87,7 +90,7 @@ class Gate {
   std::atomic<bool> watched_ = false;
   std::atomic<int64_t> deadline_ns_ = 0;
 
-  WorkBarrier barrier_;
+  WorkBarrier barrier_{std::chrono::milliseconds(100), std::chrono::milliseconds(1600)};
   std::mutex mutex_;
   std::function<void(GateState)> apply_;
   GateState applied_ = GateState::kPaused;

@@ -4,11 +4,10 @@
 #include <memory>
 
 #include "inject/core/system/looked_up_once.h"
+#include "wire/core/clock.h"
 
 namespace cuprof::inject {
 namespace {
-
-constexpr std::chrono::milliseconds kMostPatience(1600);
 
 // Tries that fail hold the program for at most one part of its time in so many.
 constexpr int kRestPerWait = 10;
@@ -31,12 +30,14 @@ WorkOfThread& own_work(const WorkBarrier* barrier) {
 
 }  // namespace
 
-void WorkBarrier::enter() {
+int64_t WorkBarrier::enter() {
   WorkOfThread& own = own_work(this);
-  if (own.depth++ > 0) return;
+  if (own.depth++ > 0) return 0;
+  int64_t held_from_ns = 0;
   uint64_t state = state_.load(std::memory_order_relaxed);
   for (bool obeys = true;;) {
     if ((state & kClosed) != 0 && obeys) [[unlikely]] {
+      if (held_from_ns == 0) held_from_ns = wire::host_now_ns();
       obeys = wait_until_open();
       state = state_;
     } else if (state_.compare_exchange_weak(state, state + 1)) {
@@ -44,6 +45,7 @@ void WorkBarrier::enter() {
     }
   }
   own.failures_at_entry = state / kOneFailure;
+  return held_from_ns;
 }
 
 bool WorkBarrier::leave() {
@@ -77,7 +79,7 @@ bool WorkBarrier::close_and_drain() {
   // If the call that blocked the last try has ended, calls merely overlap and a longer wait helps.
   // A call that never ends must not lengthen it.
   if (waits && overdue_call_ended_.exchange(false))
-    patience_ = std::min<Clock::duration>(2 * patience_, kMostPatience);
+    patience_ = std::min(2 * patience_, most_patience_);
   const Clock::duration patience = waits ? patience_ : Clock::duration::zero();
   closed_until_ = start + patience + kLongestAction;
   uint64_t state = state_ |= kClosed;
@@ -92,7 +94,7 @@ bool WorkBarrier::close_and_drain() {
       return false;
     }
   }
-  patience_ = kFirstPatience;
+  patience_ = first_patience_;
   overdue_call_ended_ = false;
   return true;
 }

@@ -16,9 +16,13 @@ namespace cuprof::inject {
 
 class WorkBarrier {
  public:
-  // At the entry and the exit of each such call. leave() is true if the call made a run_alone()
-  // fail, which should then be tried again.
-  void enter();
+  // How long run_alone() waits at first, and at the most.
+  WorkBarrier(std::chrono::milliseconds patience, std::chrono::milliseconds most_patience)
+      : first_patience_(patience), most_patience_(most_patience) {}
+
+  // At the entry and the exit of each such call. enter() gives the time from which it was kept out,
+  // or 0. leave() is true if the call made a run_alone() fail, which should then be tried again.
+  int64_t enter();
   [[nodiscard]] bool leave();
 
   // Keeps new calls out, waits a little for those under way, and runs `action`. False if they did
@@ -27,8 +31,6 @@ class WorkBarrier {
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  static constexpr std::chrono::milliseconds kFirstPatience{100};
 
   // The calls under way, whether new ones are kept out, and how many tries have failed.
   static constexpr uint64_t kCalls = (uint64_t{1} << 31U) - 1;
@@ -43,7 +45,9 @@ class WorkBarrier {
   std::condition_variable changed_;
   Clock::time_point closed_until_;
   Clock::time_point impatient_until_;
-  Clock::duration patience_ = kFirstPatience;
+  Clock::duration first_patience_;
+  Clock::duration most_patience_;
+  Clock::duration patience_ = first_patience_;
   std::atomic<bool> overdue_call_ended_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include "inject/sources/cupti/activity/flusher.h"
 #include "inject/sources/cupti/calls/call_tracer.h"
 #include "inject/sources/cupti/subscription.h"
+#include "inject/sources/cupti/teardown/teardown.h"
 #include "inject/sources/memory/pools.h"
 #include "inject/sources/stacks/sampler.h"
 
@@ -31,6 +32,7 @@ struct Producers {
   Pools pools{connection, stacks};
   Counters counters{control, connection, cupti, kinds};
   CallTracer calls{cupti, connection, buffers, handles, stacks, counters, flusher.wait_flusher()};
+  Teardown teardown{control, connection, subscription};
 };
 
 }  // namespace cuprof::inject

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "record/attach/find_port.h"
 #include "record/attach/load_library.h"
 #include "record/attach/remote_process.h"
 #include "record/attach/targets.h"
@@ -24,21 +24,6 @@ bool is_foreign(pid_t pid) {
          !sees_our_file(pid, injected_library());
 }
 
-uint32_t own_number_of(pid_t pid) {
-  const std::vector<std::string> numbers = status_of(pid, "NSpid");
-  return numbers.empty() ? pid : static_cast<uint32_t>(std::stoul(numbers.back()));
-}
-
-std::shared_ptr<wire::AttachPort> map_port(const Descriptor& file) {
-  if (!file || lseek(file.get(), 0, SEEK_END) < static_cast<off_t>(sizeof(wire::AttachPort)))
-    return nullptr;
-  void* memory =
-      mmap(nullptr, sizeof(wire::AttachPort), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) return nullptr;
-  return {static_cast<wire::AttachPort*>(memory),
-          [](wire::AttachPort* port) { munmap(port, sizeof *port); }};
-}
-
 // In the process's place, since it may be in another network namespace than the collector's socket.
 bool hand_to_collector(const Descriptor& channel, pid_t pid, const wire::Settings& settings) {
   const Descriptor link(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
@@ -51,12 +36,13 @@ bool hand_to_collector(const Descriptor& channel, pid_t pid, const wire::Setting
 
 AttachClient::AttachClient(pid_t pid) : pid_(pid), is_foreign_(is_foreign(pid)) {
   check_free(pid);
-  Descriptor file = find_port();
-  if (!file) {
+  FoundPort found = find_port(pid);
+  if (!found.port) {
     load_library_into(pid, injected_library(), is_foreign_);
-    file = find_port();
+    found = find_port(pid);
   }
-  if (!file) {
+  port_ = found.port;
+  if (!port_) {
     throw Error(fmt::format("process {} could not share memory with cuprof", pid),
                 "It may be at its limit of open files, threads or file size; see `prlimit --pid`.");
   }
@@ -64,25 +50,10 @@ AttachClient::AttachClient(pid_t pid) : pid_(pid), is_foreign_(is_foreign(pid)) 
     throw Error(fmt::format("process {} has loaded another version of cuprof", pid),
                 "Attach with that version, or start the program again.");
   }
-  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+  if (flock(found.file.get(), LOCK_EX | LOCK_NB) != 0) {
     throw Error(fmt::format("another cuprof is attached to process {}", pid),
                 "Wait for it to end.");
   }
-}
-
-Descriptor AttachClient::find_port() {
-  const std::string wanted = fmt::format("/memfd:{} ", wire::kAttachPortName);
-  std::error_code failed;
-  for (std::filesystem::directory_iterator entry(proc_path(pid_, "fd"), failed), end;
-       !failed && entry != end; entry.increment(failed)) {
-    std::error_code ignored;
-    if (!std::filesystem::read_symlink(*entry, ignored).string().starts_with(wanted)) continue;
-    Descriptor file =
-        open_memory_file(pid_, std::stoi(entry->path().filename()), wire::kAttachPortName);
-    port_ = map_port(file);
-    if (port_ && port_->pid == own_number_of(pid_)) return file;
-  }
-  return {};
 }
 
 // It may first have to notice that an earlier cuprof was killed.

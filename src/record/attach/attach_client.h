@@ -5,7 +5,6 @@
 
 #include <memory>
 
-#include "formats/file.h"
 #include "wire/core/attach_port.h"
 #include "wire/settings.h"
 
@@ -22,7 +21,6 @@ class AttachClient {
   [[nodiscard]] pid_t pid() const { return pid_; }
 
  private:
-  Descriptor find_port();
   void await(wire::AttachStep step, int64_t extra_ns = 0) const;
 
   pid_t pid_;

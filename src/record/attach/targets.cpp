@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "record/attach/find_port.h"
 #include "record/core/system/proc.h"
 #include "wire/core/attach_port.h"
 
@@ -26,6 +27,13 @@ std::string user_of(pid_t pid) {
 
 bool has_memory_file(const std::vector<Mapping>& mappings, std::string_view name) {
   return find_mapping(mappings, fmt::format("memfd:{} ", name)) != nullptr;
+}
+
+const char* state_of(pid_t pid, const std::vector<Mapping>& mappings) {
+  if (has_memory_file(mappings, wire::kChannelName)) return "recorded";
+  if (!has_memory_file(mappings, wire::kAttachPortName)) return "running";
+  const auto port = find_port(pid).port;
+  return port && port->wire_version == wire::kWireVersion && port->is_hooked ? "hooked" : "dormant";
 }
 
 // `import torch` alone loads the driver, and forked data loaders inherit it. Neither has its
@@ -79,10 +87,7 @@ std::vector<CudaProcess> cuda_processes() {
   for (const pid_t pid : all_processes()) {
     const std::vector<Mapping> mappings = mappings_of(pid);
     if (!seems_to_use_cuda(pid, mappings)) continue;
-    found.push_back({pid, user_of(pid), command_of(pid),
-                     has_memory_file(mappings, wire::kChannelName)      ? "recorded"
-                     : has_memory_file(mappings, wire::kAttachPortName) ? "dormant"
-                                                                        : "running"});
+    found.push_back({pid, user_of(pid), command_of(pid), state_of(pid, mappings)});
   }
   return found;
 }

@@ -14,7 +14,7 @@ struct CudaProcess {
   pid_t pid;
   std::string user;
   std::string command;
-  std::string state;  // "running", "dormant" or "recorded".
+  std::string state;  // "running", "dormant", "recorded", or "hooked" after a detach.
 };
 
 // Those that this user may look into.

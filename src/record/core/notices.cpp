@@ -32,6 +32,21 @@ std::string describe_process(pid_t pid, std::string_view command) {
                      command.size() > kLongest ? "..." : "");
 }
 
+const char* reason_for(wire::TeardownObstacle obstacle) {
+  switch (obstacle) {
+    case wire::TeardownObstacle::kBusy:
+      return "its GPU was never seen to be idle";
+    case wire::TeardownObstacle::kGraphs:
+      return "its graphs would not survive that";
+    case wire::TeardownObstacle::kOtherProfiler:
+      return "it has started a profiler of its own";
+    case wire::TeardownObstacle::kVersion:
+      return "that takes CUPTI 12.6 or later";
+    default:  // In a run, CUPTI is unwatched only after a failure, which has its own notice.
+      return nullptr;
+  }
+}
+
 }  // namespace
 
 std::optional<Failure> failure_of(wire::CudaState state, std::string_view detail) {
@@ -89,7 +104,19 @@ void Notices::review_other_profilers(const wire::Channel& channel, int64_t end_n
   }
 }
 
+void Notices::review_teardown(const wire::Channel& channel) {
+  const char* reason = reason_for(channel.teardown_obstacle);
+  if (!reason) return;
+  definitions_->add_notice(
+      "cupti-stayed",
+      fmt::format("CUPTI could not be taken out of process {} after the recording, because {}. So "
+                  "each later launch still cost a microsecond or two more.",
+                  channel.pid, reason),
+      "");
+}
+
 void Notices::review(const wire::Channel& channel, int64_t end_ns) {
+  review_teardown(channel);
   review_other_profilers(channel, end_ns);
   const std::string_view detail = channel.detail.view();
   const wire::CudaState state = channel.cuda_state;

@@ -42,6 +42,7 @@ class Notices {
 
  private:
   void review_other_profilers(const wire::Channel& channel, int64_t end_ns);
+  void review_teardown(const wire::Channel& channel);
   void explain_no_measurement(const wire::Settings& settings, bool any_readings);
   void explain_no_cuda();
   void explain_no_window(const wire::Settings& settings);

@@ -30,6 +30,7 @@ struct AttachPort {
   uint32_t wire_version;
   uint32_t pid;  // As the process knows it. A forked child inherits the port, but not its thread.
   std::atomic<AttachStep> step;
+  std::atomic<bool> is_hooked;  // From an attach until its teardown.
 
   // With kAsked: the settings' variables, one on each line.
   FixedText<32768> settings;

@@ -2,7 +2,10 @@
 // "threads" launches from four threads, "graph" replays a graph, "capture" keeps capturing new
 // ones, "copies" also uploads pageable memory, which the driver does in pieces, from two threads,
 // and "pools" mostly allocates and frees, from four. "slow-capture" pauses in each capture, while
-// another thread launches.
+// another thread launches. "driver" is like "threads", but without the runtime in between.
+// "loop" replays a graph with a conditional node.
+#include <cuda.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -28,6 +31,28 @@ cudaGraphExec_t capture(cudaStream_t stream, unsigned* total, unsigned pause_ms 
   return executable;
 }
 
+__global__ void count_and_decide(unsigned* total, cudaGraphConditionalHandle goes_on) {
+  cudaGraphSetConditional(goes_on, (*total += 32) % (20 * 32) != 0);
+}
+
+cudaGraphExec_t make_loop(cudaStream_t stream, unsigned* total) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphCreate(&graph, 0);
+  cudaGraphNodeParams loop{cudaGraphNodeTypeConditional};
+  cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1, cudaGraphCondAssignDefault);
+  loop.conditional.type = cudaGraphCondTypeWhile;
+  loop.conditional.size = 1;
+  cudaGraphNode_t node = nullptr;
+  cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop);
+  cudaStreamBeginCaptureToGraph(stream, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                cudaStreamCaptureModeGlobal);
+  count_and_decide<<<1, 1, 0, stream>>>(total, loop.conditional.handle);
+  cudaStreamEndCapture(stream, nullptr);
+  cudaGraphExec_t executable = nullptr;
+  cudaGraphInstantiate(&executable, graph, 0);
+  return executable;
+}
+
 void round_trip(cudaStream_t stream, unsigned round) {
   const std::vector<unsigned> sent(1U << (round % 17), round);
   const size_t bytes = sent.size() * sizeof(unsigned);
@@ -50,6 +75,18 @@ void allocate_and_free(cudaStream_t stream) {
   }
 }
 
+void launch_by_driver(cudaStream_t stream, unsigned* total) {
+  static const auto launch = [] {
+    void* found = nullptr;
+    cudaGetDriverEntryPointByVersion("cuLaunchKernel", &found, 12000, cudaEnableDefault, nullptr);
+    return reinterpret_cast<decltype(&cuLaunchKernel)>(found);
+  }();
+  cudaFunction_t function = nullptr;
+  cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(count));
+  void* arguments[] = {&total};
+  launch(function, 1, 1, 1, 32, 1, 1, 0, stream, arguments, nullptr);
+}
+
 void work(const std::string& mode) {
   cudaStream_t stream = nullptr;
   unsigned* total = nullptr;
@@ -57,6 +94,7 @@ void work(const std::string& mode) {
   cudaMalloc(&total, sizeof *total);
   cudaMemsetAsync(total, 0, sizeof *total, stream);
   cudaGraphExec_t graph = mode == "graph" || mode == "capture" ? capture(stream, total) : nullptr;
+  if (mode == "loop") graph = make_loop(stream, total);
   for (unsigned round = 1; !done; ++round) {
     if (mode == "copies") round_trip(stream, round);
     if (mode == "pools") allocate_and_free(stream);
@@ -70,7 +108,13 @@ void work(const std::string& mode) {
       graph = capture(stream, total, 1 + round * 7 % 100);
     }
     if (graph) cudaGraphLaunch(graph, stream);
-    for (int launch = 0; launch < 20 && !graph; ++launch) count<<<1, 32, 0, stream>>>(total);
+    for (int launch = 0; launch < 20 && !graph; ++launch) {
+      if (mode == "driver") {
+        launch_by_driver(stream, total);
+      } else {
+        count<<<1, 32, 0, stream>>>(total);
+      }
+    }
     unsigned found = 0;
     cudaMemcpyAsync(&found, total, sizeof found, cudaMemcpyDeviceToHost, stream);
     cudaStreamSynchronize(stream);
@@ -82,7 +126,8 @@ int main(int, char** argv) {
   const std::string mode = argv[1];
   cudaFree(nullptr);
   std::vector<std::thread> threads;
-  const size_t thread_count = mode == "threads" || mode == "pools" ? 4 : mode == "copies" ? 2 : 1;
+  const bool has_four = mode == "threads" || mode == "driver" || mode == "pools";
+  const size_t thread_count = has_four ? 4 : mode == "copies" ? 2 : 1;
   while (threads.size() < thread_count) threads.emplace_back(work, mode);
   if (mode == "slow-capture") threads.emplace_back(work, "threads");
   std::puts("ready");

@@ -133,6 +133,7 @@ Actions cuda_steps() {
       {"status", [](S) { std::printf("status %d\n", cuCtxSynchronize()); }},
       {"stream", [](S step) { use_stream(step, CU_STREAM_NON_BLOCKING); }},
       {"blocking_stream", [](S step) { use_stream(step, CU_STREAM_DEFAULT); }},
+      {"destroy_stream", [](S) { cuStreamDestroy(stream); }},
       {"stream_sync", [](S) { cuStreamSynchronize(stream); }},
       {"poll", [](S) { cuStreamQuery(stream); }},
       {"record", [](S step) { cuEventRecord(event_of(step), stream); }},

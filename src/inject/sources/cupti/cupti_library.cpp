@@ -13,6 +13,7 @@ namespace {
 
 constexpr uint32_t kCupti11_8 = 18;
 constexpr uint32_t kCupti12_0 = 19;
+constexpr uint32_t kCupti12_6 = 24;
 
 // Highest name first, which puts 13 before 12.
 void add_matches(std::vector<std::string>& paths, const std::string& pattern) {
@@ -93,6 +94,7 @@ std::optional<Cupti> Cupti::load(const std::string& path, std::string& problem) 
   required(cupti.get_dropped_records, "cuptiActivityGetNumDroppedRecords");
   required(cupti.configure_unified_memory, "cuptiActivityConfigureUnifiedMemoryCounter");
   required(cupti.unsubscribe, "cuptiUnsubscribe");
+  optional(cupti.finalize, "cuptiFinalize");
   optional(cupti.enable_and_dump, "cuptiActivityEnableAndDump");
   optional(cupti.get_graph_exec_id, "cuptiGetGraphExecId");
   optional(cupti.subscribe_named, "cuptiSubscribe_v2");
@@ -105,6 +107,8 @@ std::optional<Cupti> Cupti::load(const std::string& path, std::string& problem) 
     cupti.unload();
     return std::nullopt;
   }
+  // NVIDIA and PyTorch know it to crash programs that use graphs.
+  if (cupti.version < kCupti12_6) cupti.finalize = nullptr;
   // 11.8, 12.0 and 12.1 all call themselves 18, though their records differ.
   if (cupti.version == kCupti11_8) {
     void* as_12 = dlopen("libcupti.so.12", RTLD_NOW | RTLD_NOLOAD);

@@ -46,9 +46,10 @@ struct Cupti {
   decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_unified_memory;
 
   // Null in versions before the one named.
-  decltype(&cuptiActivityEnableAndDump) enable_and_dump;                  // 12.0
-  decltype(&cuptiGetGraphExecId) get_graph_exec_id;                       // 12.3
-  decltype(&cuptiSubscribe_v2) subscribe_named;                           // 13.0
+  decltype(&cuptiActivityEnableAndDump) enable_and_dump;  // 12.0
+  decltype(&cuptiGetGraphExecId) get_graph_exec_id;       // 12.3
+  decltype(&cuptiFinalize) finalize;                      // 12.6, as it is unsafe before
+  decltype(&cuptiSubscribe_v2) subscribe_named;           // 13.0
   CUptiResult (*get_struct_size)(CUpti_ActivityKind, uint32_t, size_t*);  // 13.2
 };
 

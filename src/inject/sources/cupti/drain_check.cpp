@@ -11,12 +11,12 @@
 
 namespace cuprof::inject {
 
-bool gpu_drains_within(int64_t timeout_ns) {
+std::optional<bool> gpu_drains_within(int64_t timeout_ns) {
   // Such kernels may run only now and then.
   constexpr int64_t kWatchedNs = 250'000'000;
   constexpr std::chrono::milliseconds kApart(10);
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (!driver) return true;
+  if (!driver) return std::nullopt;
   auto* lock = reinterpret_cast<decltype(&cuCheckpointProcessLock)>(
       dlsym(driver, "cuCheckpointProcessLock"));
   auto* unlock = reinterpret_cast<decltype(&cuCheckpointProcessUnlock)>(
@@ -33,7 +33,8 @@ bool gpu_drains_within(int64_t timeout_ns) {
     if (CUcheckpointUnlockArgs none{}; result == CUDA_SUCCESS) unlock(getpid(), &none);
   }
   dlclose(driver);
-  return result != CUDA_ERROR_NOT_READY;
+  if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY) return std::nullopt;
+  return result == CUDA_SUCCESS;
 }
 
 }  // namespace cuprof::inject

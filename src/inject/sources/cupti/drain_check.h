@@ -3,11 +3,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace cuprof::inject {
 
 // Tries the same a few times with the driver's lock for checkpoints, which does give up. True if
-// the GPU's work ended each time, or if the driver has no such lock.
-bool gpu_drains_within(int64_t timeout_ns);
+// the GPU's work ended each time. Nothing if the driver has no such lock, or refuses it, as it does
+// once CUPTI has started.
+std::optional<bool> gpu_drains_within(int64_t timeout_ns);
 
 }  // namespace cuprof::inject

@@ -12,6 +12,7 @@ namespace cuprof::inject {
 namespace {
 
 const Cupti* real_cupti;
+void (*announce_start)();
 void (*hand_over)();
 
 void note_profiler(wire::OtherProfiler wire::Channel::* which, const void* caller) {
@@ -32,11 +33,13 @@ CUptiResult refused(CUptiResult result, const void* caller) noexcept {
 }
 
 CUptiResult subscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data) {
+  guarded(announce_start);
   return refused(real_cupti->subscribe(handle, callback, data), __builtin_return_address(0));
 }
 
 CUptiResult subscribe_named(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data,
                             CUpti_SubscriberParams* names) {
+  guarded(announce_start);
   return refused(real_cupti->subscribe_named(handle, callback, data, names),
                  __builtin_return_address(0));
 }
@@ -44,6 +47,7 @@ CUptiResult subscribe_named(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc c
 CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc request,
                              CUpti_BuffersCallbackCompleteFunc complete) {
   const void* caller = __builtin_return_address(0);
+  guarded(announce_start);
   guarded([&] {
     note_profiler(&wire::Channel::replacing_profiler, caller);
     hand_over();
@@ -58,9 +62,10 @@ Redirect redirect(Function* original, Function* replacement) {
 
 }  // namespace
 
-void watch_for_other_profilers(const Cupti& cupti, void (*give_way)()) {
+void watch_for_other_profilers(const Cupti& cupti, void (*on_start)(), void (*give_way)()) {
   if (real_cupti) return;
   real_cupti = &cupti;
+  announce_start = on_start;
   hand_over = give_way;
   interpose(std::array{redirect(cupti.subscribe, subscribe),
                        redirect(cupti.subscribe_named, subscribe_named),

@@ -8,8 +8,8 @@
 
 namespace cuprof::inject {
 
-// Call it once, after our own subscription. `give_way` runs on the other profiler's thread, and
-// must leave CUPTI without our buffers.
-void watch_for_other_profilers(const Cupti& cupti, void (*give_way)());
+// Call it once, after our own subscription. Both run on the other profiler's thread: `on_start`
+// before either kind starts, and `give_way`, which must leave CUPTI without our buffers.
+void watch_for_other_profilers(const Cupti& cupti, void (*on_start)(), void (*give_way)());
 
 }  // namespace cuprof::inject

@@ -1,12 +1,9 @@
 #include "inject/sources/cupti/subscription.h"
 
-#include <pthread.h>
-
 #include <array>
-#include <cstdlib>
 
-#include "inject/core/guard.h"
-#include "inject/core/system/interpose.h"
+#include "inject/sources/cupti/kept_memory.h"
+#include "inject/sources/cupti/thread_hold.h"
 
 namespace cuprof::inject {
 namespace {
@@ -14,29 +11,25 @@ namespace {
 // Kept for later recordings: by then our own redirects stand in its symbols.
 const Cupti* chosen_cupti;
 
-std::atomic<pthread_t> unsubscriber;
-std::atomic<void*> original_free;
-
-// It stays reachable, so that a leak checker in the program has nothing to report.
-void keep(void* block) {
-  static auto& kept = *new std::vector<void*>;
-  kept.push_back(block);
-}
-
-void free_unless_unsubscribing(void* block) noexcept {
-  if (!pthread_equal(pthread_self(), unsubscriber))
-    return reinterpret_cast<void (*)(void*)>(original_free.load())(block);
-  guarded([&] { keep(block); });
-}
-
 CUptiResult subscribe_by_name(const Cupti& cupti, Connection& connection,
                               CUpti_CallbackFunc callback, CUpti_SubscriberHandle& handle) {
   std::array<char, 256> other{};
   CUpti_SubscriberParams names{CUpti_SubscriberParams_STRUCT_SIZE, "cuprof", other.data(),
                                other.size() - 1};
-  const CUptiResult result = cupti.subscribe_named
-                                 ? cupti.subscribe_named(&handle, callback, nullptr, &names)
-                                 : cupti.subscribe(&handle, callback, nullptr);
+  CUptiResult result = CUPTI_SUCCESS;
+  const auto subscribe = [&] {
+    result = cupti.subscribe_named ? cupti.subscribe_named(&handle, callback, nullptr, &names)
+                                   : cupti.subscribe(&handle, callback, nullptr);
+  };
+  if (connection.settings.attached) {
+    // Any call starts CUPTI. That waits for all threads, so it must come before they are held.
+    size_t value = 0;
+    size_t bytes = sizeof value;
+    cupti.get_attribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &bytes, &value);
+    run_with_threads_held(cupti, subscribe);
+  } else {
+    subscribe();
+  }
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
     connection.report(wire::CudaState::kOtherProfiler, other.data());
   return result;
@@ -55,7 +48,7 @@ std::optional<Subscription> subscribe_to_cupti(Connection& connection,
       const CUptiResult result = subscribe_by_name(*cupti, connection, callback, handle);
       if (result == CUPTI_SUCCESS) {
         if (!chosen_cupti) chosen_cupti = new Cupti(*cupti);
-        return Subscription{std::move(*cupti), handle};
+        return Subscription{std::move(*cupti), handle, callback};
       }
       if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return std::nullopt;
       problem = path + (result == CUPTI_ERROR_NOT_INITIALIZED ? " is too new for the driver"
@@ -68,20 +61,11 @@ std::optional<Subscription> subscribe_to_cupti(Connection& connection,
   return std::nullopt;
 }
 
-// CUPTI 13.0 frees the subscriber and its tables at once, although other threads read them without
-// a lock, before and after each callback. Nothing tells when the last has left, so they must stay.
 void unsubscribe_from_cupti(const Subscription& subscription) {
-  if (!original_free) {
-    const auto* in_cupti = reinterpret_cast<const void*>(subscription.cupti.unsubscribe);
-    auto* replacement = reinterpret_cast<void*>(free_unless_unsubscribing);
-    // What the slot holds, or would if it were bound already.
-    original_free = reinterpret_cast<void*>(std::free);
-    interpose_import(in_cupti, "free", replacement, original_free);
-    bind_import(in_cupti, "free", replacement);
-  }
-  unsubscriber = pthread_self();
-  subscription.cupti.unsubscribe(subscription.handle);
-  unsubscriber = pthread_t{};
+  // It stays reachable, so that a leak checker in the program has nothing to report.
+  static auto& kept = *new std::vector<void*>;
+  const Cupti& cupti = subscription.cupti;
+  run_without_freeing(cupti, kept, [&] { cupti.unsubscribe(subscription.handle); });
 }
 
 }  // namespace cuprof::inject

@@ -10,6 +10,7 @@ namespace cuprof::inject {
 struct Subscription {
   Cupti cupti;
   CUpti_SubscriberHandle handle;
+  CUpti_CallbackFunc callback;
 };
 
 // Subscribes to the first CUPTI that works with this driver. Otherwise it reports why not, and

@@ -14,6 +14,7 @@
 #include "inject/sources/cupti/graphs/graph_tracer.h"
 #include "inject/sources/cupti/launching_kernels.h"
 #include "inject/sources/cupti/other_profilers.h"
+#include "inject/sources/cupti/teardown/presence.h"
 #include "inject/sources/memory/jax_pool.h"
 #include "inject/sources/producers.h"
 #include "wire/sources/cupti/records.h"
@@ -46,7 +47,6 @@ Tracer* latest_tracer() {
 // Held while an attach starts or stops CUPTI, which the program's exit must not tear down
 // meanwhile.
 std::timed_mutex switching;
-bool is_detaching = false;  // The recording has ended, but we are still subscribed.
 
 constexpr auto kResourceCallbacks = std::to_array<CUpti_CallbackId>({
     CUPTI_CBID_RESOURCE_CU_INIT_FINISHED,
@@ -99,25 +99,37 @@ void on_resource(Tracer& tracer, CUpti_CallbackId change, const CUpti_ResourceDa
   }
 }
 
+void on_call(Tracer& tracer, wire::CallDomain domain, CUpti_CallbackId id,
+             const CUpti_CallbackData& call) {
+  if (id >= wire::kMaxCallbackIds) return;
+  if (const CallPlan& plan = tracer.calls.plan_of(domain, id); plan.use != UseEffect::kNone)
+    cupti_presence().use.follow(plan, call);
+  if (tracer.teardown.has_begun()) return tracer.teardown.hold(call);
+  tracer.calls.on_call(domain, id, call);
+}
+
 void on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                  const void* data) noexcept {
-  const bool is_call =
-      domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API;
   Tracer* tracer = current_tracer();
-  // A detach that met a long call is completed at its exit.
-  if (!tracer && is_call) tracer = latest_tracer();
+  const bool records = tracer && !tracer->teardown.has_begun();
+  // Calls are followed until the teardown. A detach that met a long call is completed at its exit.
+  if (!tracer) tracer = latest_tracer();
   if (!tracer) return;
   guarded([&] {
-    if (is_call) {
-      tracer->calls.on_call(domain == CUPTI_CB_DOMAIN_DRIVER_API ? wire::CallDomain::kDriver
-                                                                 : wire::CallDomain::kRuntime,
-                            id, *static_cast<const CUpti_CallbackData*>(data));
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+      on_call(*tracer,
+              domain == CUPTI_CB_DOMAIN_DRIVER_API ? wire::CallDomain::kDriver
+                                                   : wire::CallDomain::kRuntime,
+              id, *static_cast<const CUpti_CallbackData*>(data));
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      on_resource(*tracer, id, static_cast<const CUpti_ResourceData*>(data));
+      const auto* resource = static_cast<const CUpti_ResourceData*>(data);
+      cupti_presence().use.follow(id, *resource);
+      if (records) on_resource(*tracer, id, resource);
     } else if (domain == CUPTI_CB_DOMAIN_STATE) {
       // CUPTI has shut itself down.
+      cupti_presence().was_unwatched = true;
       const char* message = static_cast<const CUpti_StateData*>(data)->notification.message;
-      abandon_recording(message ? message : "CUPTI reported a fatal error");
+      if (records) abandon_recording(message ? message : "CUPTI reported a fatal error");
     }
   });
 }
@@ -166,6 +178,16 @@ void on_exit_after_attach(int exit_code, void* /*unused*/) noexcept {
   if (switching.try_lock_for(std::chrono::seconds(3))) on_exit_call(exit_code, nullptr);
 }
 
+// A teardown that is under way ends first, and none follows.
+void make_room() {
+  CuptiPresence& presence = cupti_presence();
+  presence.is_shared = true;
+  Tracer* tracer = latest_tracer();
+  if (!tracer || !tracer->teardown.has_begun()) return;
+  if (const std::unique_lock lock(presence.leaving, std::chrono::seconds(3)); lock)
+    tracer->teardown.give_up(wire::TeardownObstacle::kOtherProfiler);
+}
+
 void give_way() {
   Tracer* tracer = latest_tracer();
   if (!tracer) return;
@@ -174,19 +196,11 @@ void give_way() {
   gate.tick(wire::host_now_ns());
   gate.let_go();  // A later switch would take the other profiler's records away.
   if (current_tracer()) tracer->control.finish(End::kOtherProfiler);
+  if (!tracer->teardown.has_begun()) tracer->teardown.begin();  // A long call was in the way.
   // It would be handed any buffer of ours that is left, and free it.
-  if (!tracer->has_given_way.exchange(true))
+  if (!tracer->has_given_way.exchange(true) && cupti_presence().is_hooked)
     tracer->cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-}
-
-// False while a detach still needs its callbacks. `switching` must be held.
-bool unsubscribe_if_stopped() {
-  Tracer* tracer = latest_tracer();
-  if (!tracer || !is_detaching) return true;
-  if (tracer->connection.gate.owes_stop()) return false;
-  unsubscribe_from_cupti(tracer->subscription);
-  is_detaching = false;
-  return true;
+  make_room();
 }
 
 void describe_cupti(const Cupti& cupti, wire::Channel& channel) {
@@ -210,12 +224,17 @@ void enable_callbacks(Tracer& tracer) {
 // Null if it fails, and then the channel says why.
 Tracer* switch_on(Connection& connection) {
   connection.gate.tick(wire::host_now_ns());
-  std::optional<Subscription> subscription = subscribe_to_cupti(connection, on_callback);
+  Tracer* last = latest_tracer();
+  std::optional<Subscription> subscription = last ? last->teardown.hand_over() : std::nullopt;
+  if (!subscription) subscription = subscribe_to_cupti(connection, on_callback);
   if (!subscription) return nullptr;
+  cupti_presence().is_hooked = true;
 
-  Tracer& tracer = *(newest_tracer = new Tracer(connection, std::move(*subscription)));
+  Tracer& tracer = *new Tracer(connection, std::move(*subscription));
   describe_cupti(tracer.cupti, connection.channel);
   tracer.flusher.write_anchor();
+  tracer.calls.make_plans();
+  newest_tracer = &tracer;
   enable_callbacks(tracer);
   Pools::watch_pytorch();
   jax_pool::watch_for_failures();
@@ -223,10 +242,7 @@ Tracer* switch_on(Connection& connection) {
   tracer.kinds.start(on_buffer_request, on_buffer_return);
   connection.gate.drive([&tracer](GateState state) {
     tracer.kinds.apply(state);
-    // Disabling the callbacks one by one would also end their cost, but is unsafe: a thread that is
-    // in such a call loses its callbacks for good, or CUPTI frees something twice.
-    if (state == GateState::kStopped)
-      tracer.cupti.enable_all_domains(0, tracer.subscription.handle);
+    if (state == GateState::kStopped) tracer.teardown.begin();
   });
   return &tracer;
 }
@@ -241,10 +257,12 @@ void start_tracing() {
   if (tracer->control.start()) {
     on_exit(on_exit_call, nullptr);
     watch_for_other_endings();
-    watch_for_other_profilers(tracer->cupti, give_way);
+    watch_for_other_profilers(tracer->cupti, make_room, give_way);
     look_for_cublas(*connection);
   } else {
     abandon_recording("cuprof's library could not start its thread");
+    tracer->connection.gate.tick();
+    tracer->teardown.advance();
   }
   tracer->driver_start_ns = wire::host_now_ns();
   Ring::of_this_thread().write(
@@ -253,42 +271,45 @@ void start_tracing() {
 
 bool start_tracing_late(Connection& connection) {
   const std::scoped_lock lock(switching);
-  if (!unsubscribe_if_stopped()) {
+  Tracer* last = latest_tracer();
+  if (last && !last->connection.settings.attached) {
+    connection.report(wire::CudaState::kOtherProfiler, "cuprof");
+    return false;
+  }
+  if (last && last->connection.gate.owes_stop()) {
     connection.report(wire::CudaState::kStillDetaching, "");
     return false;
   }
   const bool is_first = !newest_tracer;
-  if (is_first && !gpu_drains_within(connection.settings.drain_timeout_ns)) {
+  const std::optional<bool> drains =
+      is_first ? gpu_drains_within(connection.settings.drain_timeout_ns) : true;
+  if (drains == false) {
     connection.report(wire::CudaState::kNeverDrains, "");
     return false;
   }
   Tracer* tracer = switch_on(connection);
   if (!tracer) return false;
+  // The program may have started CUPTI itself, long ago.
+  if (!drains) cupti_presence().was_unwatched = true;
   // After CUPTI's own handlers, so that it runs before them.
   if (is_first) on_exit(on_exit_after_attach, nullptr);
   watch_for_other_endings();
-  watch_for_other_profilers(tracer->cupti, give_way);
+  watch_for_other_profilers(tracer->cupti, make_room, give_way);
   return true;
 }
 
-// cuptiFinalize would save a little more of each launch, but it waits for the GPU with every thread
-// blocked, which hangs a program whose kernels wait for the host.
 void trace_until_stopped() {
   Tracer& tracer = *newest_tracer;
   tracer.control.run();
   // The exit is under way, and the channel must last for its code.
   while (tracer.connection.channel.exit_ns != 0) pause();
-  const std::scoped_lock lock(switching);
-  is_detaching = true;
-  unsubscribe_if_stopped();
 }
 
-bool may_need_tidying() { return is_detaching || paging::is_on(); }
+bool may_need_tidying() { return latest_tracer() && latest_tracer()->teardown.has_steps_left(); }
 
 void tidy_after_detach() {
   const std::scoped_lock lock(switching);
-  unsubscribe_if_stopped();
-  if (const Tracer* tracer = latest_tracer()) paging::switch_off_if_costly(tracer->cupti);
+  if (Tracer* tracer = latest_tracer()) tracer->teardown.advance();
 }
 
 uint32_t stream_number(const void* stream) {

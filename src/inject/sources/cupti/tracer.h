@@ -10,12 +10,11 @@ class Connection;
 // Called by the driver while it initialises. If it fails, the channel says why.
 void start_tracing();
 
-// For an attach, both on the attach thread. The second leaves CUPTI free for others.
+// For an attach, both on the attach thread.
 bool start_tracing_late(Connection& connection);
 void trace_until_stopped();
 
-// From the attach thread, now and then: completes a detach that was put off, and switches off what
-// has turned out to slow the program.
+// From the attach thread, now and then: takes CUPTI out after a detach.
 bool may_need_tidying();
 void tidy_after_detach();
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "inject/core/connection.h"
@@ -30,7 +31,7 @@ struct Registry {
   std::mutex mutex;
   std::map<std::string, NvtxDomain, std::less<>> domains;
   std::set<std::string, std::less<>> strings;
-  std::set<uint64_t> string_handles;
+  std::unordered_set<uint64_t> string_handles;
   std::unordered_map<uint64_t, const void*> last_readers;
 };
 

@@ -44,6 +44,7 @@ void CuptiDecoder::take(const HostRecord& record, uint32_t tid) {
 void CuptiDecoder::take_call(const wire::CallRecord& record, uint32_t tid) {
   const Call call = calls_.add(record, tid, stacks_->stack_of(record.stack));
   const CallRole role = calls_.role(record);
+  cost_.note_call(tid, {record.start_ns, record.end_ns}, role == CallRole::kGraphLaunch);
   if (role != CallRole::kOther && role != CallRole::kSetup && role != CallRole::kLoad)
     made_work_call_ = true;
   completion_.add(call, role, record.context);
@@ -163,6 +164,8 @@ void CuptiDecoder::end_open_calls(int64_t end_ns) {
 }
 
 void CuptiDecoder::finish(int64_t end_ns) {
+  output_->definitions().table<Process>().edit(context_->scope.id()).sampled_call_ns =
+      cost_.ns_per_call();
   end_open_calls(end_ns);
   Definitions& definitions = output_->definitions();
   const uint64_t unreadable = activity_.unreadable_buffers();

@@ -10,6 +10,7 @@
 #include "record/sources/cupti/activity/activity_reader.h"
 #include "record/sources/cupti/background_decoder.h"
 #include "record/sources/cupti/call_decoder.h"
+#include "record/sources/cupti/cost_meter.h"
 #include "record/sources/cupti/in_flight/blind_spots.h"
 #include "record/sources/cupti/in_flight/kernel_watch.h"
 #include "record/sources/cupti/work_decoder.h"
@@ -28,6 +29,7 @@ class CuptiDecoder final : public SourceDecoder {
   void take(const HostRecord& record, uint32_t tid) override;
   void before_rings() override;
   void after_rings(int64_t now_ns, bool process_gone) override;
+  void observe(pid_t pid) override { cost_.observe(pid); }
   void finish(int64_t end_ns) override;
   [[nodiscard]] bool is_active() const override { return made_work_call_; }
   [[nodiscard]] int64_t watermark_ns() const override { return watermark_ns_; }
@@ -69,6 +71,7 @@ class CuptiDecoder final : public SourceDecoder {
   BackgroundDecoder background_{context_->scope, *clock_, names_, context_->windows, memory_};
   std::optional<BlindSpots> blind_spots_;
   KernelWatch watch_;
+  CostMeter cost_{*context_};
 
   std::vector<UntimedWork> in_flight_;  // As of the last flush.
   // When the program last flushed CUPTI, as the previous poll saw it and as this one does.

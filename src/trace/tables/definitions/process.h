@@ -7,6 +7,9 @@
 
 namespace cuprof {
 
+// Process::sampled_call_ns is of the calls up to this long.
+constexpr int64_t kLongestSampledCallNs = 100'000;
+
 struct Process {
   static constexpr Table kTable = Table::kProcesses;
   static constexpr TableInfo kInfo{
@@ -22,6 +25,7 @@ struct Process {
   StringId cupti_path{};
   int64_t end_ns{};
   int64_t after_call_ns{};
+  int64_t sampled_call_ns{};
 
   static constexpr void columns(auto&& visit) {
     visit(Column{1, "pid", "The system's number for it", kJoined}, &Process::pid);
@@ -38,6 +42,10 @@ struct Process {
     visit(Column{9, "after_call_ns", "The mean time that cuprof took after a call; 0 if unknown",
                  kHidden},
           &Process::after_call_ns);
+    visit(Column{10, "sampled_call_ns",
+                 "The time in CUPTI and cuprof for each short call, by samples; 0 if unknown",
+                 kHidden},
+          &Process::sampled_call_ns);
   }
 };
 

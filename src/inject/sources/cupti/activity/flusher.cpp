@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "inject/core/ring.h"
-#include "inject/sources/cupti/activity/paging_switch.h"
+#include "inject/sources/cupti/teardown/presence.h"
 #include "wire/sources/cupti/records.h"
 
 namespace cuprof::inject {
@@ -38,14 +38,9 @@ int64_t Flusher::shortest_flush_period_ns() const {
   return std::min(kPeriodPerFlush * last_flush_took_ns_, kLongestFlushPeriod.count());
 }
 
-void Flusher::while_stopped() {
-  // After a detach the attach thread does this later, so that cuprof need not wait for it.
-  if (!connection_->settings.attached) paging::switch_off_if_costly(*cupti_);
-}
-
 void Flusher::flush_cupti(uint32_t flags) {
   wire::Channel& channel = connection_->channel;
-  if (channel.collector_finished && flags == 0) return;
+  if ((channel.collector_finished && flags == 0) || !cupti_presence().is_hooked) return;
   const int64_t start_ns = wire::host_now_ns();
   write_anchor();
   const bool flushed = cupti_->flush_all(flags) == CUPTI_SUCCESS;

@@ -28,7 +28,6 @@ class Flusher final : public Producer {
   void flush() override { flush_cupti(0); }
   [[nodiscard]] int64_t shortest_flush_period_ns() const override;
   void flush_urgently() override { flush_cupti(0); }
-  void while_stopped() override;
   void finish(End end) override;
 
  private:

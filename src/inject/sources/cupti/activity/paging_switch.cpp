@@ -40,9 +40,12 @@ bool is_on() { return switched_on; }
 
 void note_pages_moved() { pages_moved = true; }
 
+void switch_off(const Cupti& cupti) {
+  if (switched_on.exchange(false)) cupti.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
 void switch_off_if_costly(const Cupti& cupti) {
-  if (pages_moved.exchange(false) && switched_on.exchange(false))
-    cupti.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (pages_moved.exchange(false)) switch_off(cupti);
 }
 
 }  // namespace cuprof::inject::paging

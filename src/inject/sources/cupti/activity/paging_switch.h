@@ -1,5 +1,6 @@
 // CUPTI's records of managed memory, which outlast a recording. Switching them off can take 2 s,
-// and they cost nothing until pages move. So they stay on until that has been seen.
+// and they cost nothing until pages move. So they stay on until that has been seen, or until
+// CUPTI is taken out.
 #pragma once
 
 #include "inject/sources/cupti/cupti_library.h"
@@ -14,6 +15,7 @@ bool is_on();
 void note_pages_moved();
 
 // For when nothing is recorded any more, and never on a thread of the program's.
+void switch_off(const Cupti& cupti);
 void switch_off_if_costly(const Cupti& cupti);
 
 }  // namespace cuprof::inject::paging

@@ -39,6 +39,21 @@ GraphEffect graph_effect_of(std::string_view stem) {
   return GraphEffect::kNone;
 }
 
+UseEffect use_of(std::string_view stem) {
+  const auto is_any = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](auto prefix) { return stem.starts_with(prefix); });
+  };
+  if (is_any({"GraphLaunch", "GraphInstantiate", "StreamBeginCapture", "StreamEndCapture"}))
+    return UseEffect::kGraph;
+  if (is_any({"StreamDestroy", "CtxDestroy", "GreenCtxDestroy", "DevicePrimaryCtxRelease",
+              "DevicePrimaryCtxReset"}))
+    return UseEffect::kEndsHandle;
+  return is_any({"Launch", "Memcpy", "Memset", "StreamWait", "StreamBatchMemOp",
+                 "StreamAddCallback", "WaitExternalSemaphores"})
+             ? UseEffect::kStream
+             : UseEffect::kNone;
+}
+
 // Whether its success shows that some of the GPU's work has ended.
 bool waits(std::string_view stem) {
   const auto has = [&](std::string_view word) { return stem.find(word) != std::string_view::npos; };
@@ -87,6 +102,8 @@ CallPlan CallPlanner::plan(wire::CallDomain domain, uint32_t callback_id,
       .capture = capture_effect_of(stem),
       .graph =
           settings_->graphs != wire::Graphs::kNodes ? graph_effect_of(stem) : GraphEffect::kNone,
+      .use = settings_->tears_down() && domain == wire::CallDomain::kDriver ? use_of(stem)
+                                                                            : UseEffect::kNone,
       .arguments = CallArguments::of(domain, callback_id, stem),
   };
 }

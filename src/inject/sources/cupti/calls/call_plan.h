@@ -23,6 +23,9 @@ enum class CallEffect : uint8_t {
 // What the call means to --graphs sampled and whole.
 enum class GraphEffect : uint8_t { kNone, kLaunches, kInstantiates, kSwitchesNode };
 
+// What one of the driver's calls means to a teardown, which holds all but kNone back. See GpuUse.
+enum class UseEffect : uint8_t { kNone, kStream, kGraph, kEndsHandle };
+
 struct CallPlan {
   bool recorded = false;
   bool returns_status = true;
@@ -34,12 +37,13 @@ struct CallPlan {
   CallEffect effect = CallEffect::kNone;
   CaptureEffect capture = CaptureEffect::kNone;
   GraphEffect graph = GraphEffect::kNone;
+  UseEffect use = UseEffect::kNone;
   CallArguments arguments;
 
   // Each callback costs the program some 300 ns, even one that we ignore.
   [[nodiscard]] bool needs_callback() const {
     return recorded || effect > CallEffect::kLaunches || graph != GraphEffect::kNone ||
-           meets_counters || bars_switches || flushes;
+           meets_counters || bars_switches || flushes || use != UseEffect::kNone;
   }
 };
 

@@ -38,7 +38,7 @@ constexpr std::array kCuptiDomains{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_R
 
 }  // namespace
 
-void CallTracer::enable_callbacks(CUpti_SubscriberHandle subscriber) {
+void CallTracer::make_plans() {
   const CallPlanner planner(connection_->settings);
   for (const auto domain : {wire::CallDomain::kDriver, wire::CallDomain::kRuntime}) {
     const auto index = static_cast<size_t>(domain);
@@ -47,9 +47,16 @@ void CallTracer::enable_callbacks(CUpti_SubscriberHandle subscriber) {
       const char* name = nullptr;
       if (cupti_->get_callback_name(cupti_domain, id, &name) != CUPTI_SUCCESS || !name) continue;
       const CallPlan& plan = plans_[index][id] = planner.plan(domain, id, name);
-      if (!plan.needs_callback()) continue;
-      connection_->channel.call_names[index][id].assign(name);
-      cupti_->enable_callback(1, subscriber, cupti_domain, id);
+      if (plan.needs_callback()) connection_->channel.call_names[index][id].assign(name);
+    }
+  }
+}
+
+void CallTracer::enable_callbacks(CUpti_SubscriberHandle subscriber) const {
+  for (size_t index = 0; index < plans_.size(); ++index) {
+    for (uint32_t id = 1; id < wire::kMaxCallbackIds; ++id) {
+      if (plans_[index][id].needs_callback())
+        cupti_->enable_callback(1, subscriber, kCuptiDomains.at(index), id);
     }
   }
 }
@@ -66,8 +73,7 @@ void CallTracer::note_context_destroyed(CUcontext context) {
 
 void CallTracer::on_call(wire::CallDomain domain, uint32_t callback_id,
                          const CUpti_CallbackData& call) {
-  if (callback_id >= wire::kMaxCallbackIds) return;
-  const CallPlan& plan = plans_[static_cast<size_t>(domain)][callback_id];
+  const CallPlan& plan = plan_of(domain, callback_id);
   const bool enters = call.callbackSite == CUPTI_API_ENTER;
   if (plan.bars_switches && enters) connection_->gate.enter_work();
   guarded([&] { follow(plan, domain, callback_id, call); });

@@ -29,8 +29,12 @@ class CallTracer {
         counters_(&counters),
         wait_flusher_(&wait_flusher) {}
 
-  // Plans every call that CUPTI knows, publishes its name and switches its callback on if needed.
-  void enable_callbacks(CUpti_SubscriberHandle subscriber);
+  // Plans every call that CUPTI knows, and publishes the names of those that need a callback.
+  void make_plans();
+  void enable_callbacks(CUpti_SubscriberHandle subscriber) const;
+  [[nodiscard]] const CallPlan& plan_of(wire::CallDomain domain, uint32_t callback_id) const {
+    return plans_[static_cast<size_t>(domain)][callback_id];
+  }
 
   void on_call(wire::CallDomain domain, uint32_t callback_id, const CUpti_CallbackData& call);
 
