@@ -1,5 +1,5 @@
 // Shows, with no part of cuprof, what cuptiFinalize and starting CUPTI late do to a program. cuprof
-// can take CUPTI out between windows only once every case here ends well.
+// could take CUPTI out between windows only if every case here ended well, and without growth.
 //
 //   nvcc -std=c++17 -arch=native -o finalize bench/finalize.cu -lcupti && ./finalize [CASE...]
 #include <cupti.h>

@@ -49,9 +49,10 @@ def test_it_leaves_once_a_long_kernel_has_ended(machine):
     assert "cupti-stayed" not in run.finish().notices
 
 
-def test_it_stays_between_windows(machine):
+def test_it_stays_between_windows_and_says_so(machine):
     run = machine.record("init work sync sleep=4500", "--duty", "100ms/30s", env=TELLS)
     assert (run.exit_code, run.stdout) == (0, "")
+    assert "hooked-between-windows" in run.notices
 
 
 def test_it_leaves_after_a_detach_and_comes_back_for_the_next_attach(machine):

@@ -230,6 +230,12 @@ void Notices::note_other_version() {
 void Notices::conclude(const wire::Settings& settings, bool any_readings) {
   if (any_traced_) {
     if (settings.windowed() && definitions_->all<Window>().empty()) explain_no_window(settings);
+    if (settings.duty_on_ns != 0) {
+      definitions_->add_notice("hooked-between-windows",
+                               "CUPTI's hooks stayed in between the windows, where each launch "
+                               "still cost a microsecond or two more.",
+                               "");
+    }
     if (settings.measures_launches()) explain_no_measurement(settings, any_readings);
   } else if (!any_started_cuda_ && !passed_over_.empty()) {
     definitions_->add_notice(
