@@ -1,6 +1,9 @@
 """Kernels, copies, calls and graphs."""
 
-from pathlib import Path
+import ctypes
+import os
+import platform
+import struct
 
 import pytest
 from machine import SOURCE, WORK
@@ -220,8 +223,13 @@ def test_records_captured_from_a_real_cupti(machine, name, version, kernels_ns):
 
 
 def may_sample():
-    level = Path("/proc/sys/kernel/perf_event_paranoid")
-    return level.exists() and int(level.read_text()) <= 2
+    """Opens a CPU clock on this process, without the kernel's time, as cuprof does on another."""
+    attributes = struct.pack("IIQQQQQ", 1, 64, 0, 0, 0, 0, 0b1100000).ljust(64, b"\0")
+    number = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+    descriptor = ctypes.CDLL(None).syscall(number, attributes, 0, -1, -1, 0)
+    if descriptor >= 0:
+        os.close(descriptor)
+    return descriptor >= 0
 
 
 @pytest.mark.standin

@@ -29,7 +29,7 @@ def test_it_leaves_while_threads_launch_and_the_recording_is_whole(machine):
 def test_it_stays_where_leaving_could_do_harm_and_says_why(machine):
     cases = [
         ("never seen to be idle", "sleep=400 stream=1 endless=forever stream=2 work sleep=4600"),
-        ("never seen to be idle", "stream=1 work=5000000000 destroy_stream sleep=6000"),
+        ("never seen to be idle", "stream=1 work=8000000000 destroy_stream sleep=9000"),
         ("its graphs", "stream=1 capture { sleep=5000 }"),
         ("its graphs", "stream=1 capture { work } graph sync sleep=5000"),
         ("profiler of its own", "sleep=1000 rival=trace sleep=4000"),
@@ -65,6 +65,7 @@ def test_it_leaves_after_a_detach_and_comes_back_for_the_next_attach(machine):
 
     for _ in range(2):
         run = recording(machine, program.pid)
-        assert (run.counts("kernels")[WORK] > 0, run.losses, state()) == (True, {}, "hooked")
+        assert state() == "hooked"
+        assert (run.counts("kernels")[WORK] > 0, run.losses) == (True, {})
         assert program.stdout.readline() == "finalised\n"
         wait_until(lambda: state() == "dormant", "the teardown")

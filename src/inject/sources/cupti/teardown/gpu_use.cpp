@@ -26,7 +26,9 @@ void GpuUse::follow(CUpti_CallbackId change, const CUpti_ResourceData& resource)
       ++generation_;
       streams_.erase(resource.context);
       // A stream can be used while another context than its own is current.
-      for (auto& [context, streams] : streams_) streams.clear();
+      for (auto& [context, streams] : streams_) {
+        if (!std::exchange(streams, {}).empty()) has_lost_streams_ = true;
+      }
       break;
     }
     case CUPTI_CBID_RESOURCE_STREAM_DESTROY_STARTING: {

@@ -35,12 +35,14 @@ class GpuUse {
   void forget_handles();
 
   [[nodiscard]] bool has_graphs() const { return has_graphs_; }
+  [[nodiscard]] bool has_lost_streams() const { return has_lost_streams_; }
   [[nodiscard]] StreamsByContext streams() const;
 
  private:
   void note(CUcontext context, CUstream stream);
 
   std::atomic<bool> has_graphs_ = false;
+  std::atomic<bool> has_lost_streams_ = false;
   std::atomic<uint32_t> generation_ = 1;  // Outdates each thread's memory of its last stream.
   mutable std::mutex mutex_;
   StreamsByContext streams_;

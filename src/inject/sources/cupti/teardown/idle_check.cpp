@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "wire/core/clock.h"
+
 namespace cuprof::inject {
 
 std::optional<IdleCheck> IdleCheck::load() {
@@ -36,13 +38,13 @@ bool IdleCheck::seem_idle(const StreamsByContext& streams) const {
   return are_idle;
 }
 
-bool IdleCheck::wait_for(CUcontext context) const {
+bool IdleCheck::wait_for(CUcontext context, int64_t give_up_ns) const {
   const bool has_waited = set_context_(context) == CUDA_SUCCESS && synchronize_() == CUDA_SUCCESS;
   set_context_(nullptr);
-  return has_waited;
+  return has_waited && wire::host_now_ns() < give_up_ns;
 }
 
-bool IdleCheck::wait_for_all(const StreamsByContext& streams) const {
+bool IdleCheck::wait_for_all(const StreamsByContext& streams, int64_t give_up_ns) const {
   int devices = 0;
   bool succeeds = count_devices_(&devices) == CUDA_SUCCESS;
   for (CUdevice device = 0; device < devices && succeeds; ++device) {
@@ -51,11 +53,12 @@ bool IdleCheck::wait_for_all(const StreamsByContext& streams) const {
     CUcontext primary = nullptr;
     get_primary_state_(device, &flags, &is_active);
     if (is_active == 0 || retain_primary_(&primary, device) != CUDA_SUCCESS) continue;
-    succeeds = streams.contains(primary) || wait_for(primary);
+    succeeds = streams.contains(primary) || wait_for(primary, give_up_ns);
     release_primary_(device);
   }
-  return succeeds &&
-         std::ranges::all_of(streams, [&](const auto& entry) { return wait_for(entry.first); });
+  return succeeds && std::ranges::all_of(streams, [&](const auto& entry) {
+           return wait_for(entry.first, give_up_ns);
+         });
 }
 
 }  // namespace cuprof::inject

@@ -17,11 +17,12 @@ class IdleCheck {
   [[nodiscard]] bool seem_idle(const StreamsByContext& streams) const;
 
   // Misses nothing in these contexts and the primary ones. Unlike cuptiFinalize, it blocks no other
-  // thread while it waits. False if the driver reports an error.
-  [[nodiscard]] bool wait_for_all(const StreamsByContext& streams) const;
+  // thread while it waits. False if the driver reports an error, or if a wait, which can't be
+  // interrupted, ends after `give_up_ns`: the handles may be stale by then.
+  [[nodiscard]] bool wait_for_all(const StreamsByContext& streams, int64_t give_up_ns) const;
 
  private:
-  [[nodiscard]] bool wait_for(CUcontext context) const;
+  [[nodiscard]] bool wait_for(CUcontext context, int64_t give_up_ns) const;
 
   decltype(&cuCtxSetCurrent) set_context_;
   decltype(&cuDeviceGetCount) count_devices_;

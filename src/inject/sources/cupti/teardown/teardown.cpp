@@ -79,6 +79,7 @@ Obstacle Teardown::lasting_obstacle() const {
   if (!subscription_.cupti.finalize) return Obstacle::kVersion;
   // After cuptiFinalize, one that 13.0 has traced by node fails. This also rules out a capture.
   if (presence.use.has_graphs()) return Obstacle::kGraphs;
+  if (presence.use.has_lost_streams()) return Obstacle::kBusy;
   return presence.was_unwatched ? Obstacle::kUnwatched : Obstacle::kNone;
 }
 
@@ -114,7 +115,7 @@ bool Teardown::becomes_idle(const IdleCheck& check) {
   const int64_t start_ns = wire::host_now_ns();
   const StreamsByContext streams = cupti_presence().use.streams();
   if (!drains(check, streams, kPatience)) return false;
-  const bool has_waited = check.wait_for_all(streams);
+  const bool has_waited = check.wait_for_all(streams, start_ns + kLongestCheckNs);
   // A wait that began before the barrier counted calls has only just returned, through CUPTI.
   let_threads_settle(wire::host_now_ns() + std::chrono::nanoseconds(kPatience).count());
   if (has_waited && wire::host_now_ns() < start_ns + kLongestCheckNs) return true;
@@ -139,11 +140,14 @@ void Teardown::finalize() {
 // that would hang. We have just tried, and a CUPTI that has recorded nothing hooks no launch.
 void Teardown::start_afresh() {
   // A thread that was held crashes if it is still in the old CUPTI's hook when the new one starts.
-  while (entering_ > 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
+  const int64_t give_up_ns = wire::host_now_ns() + kLongestCheckNs;
+  while (entering_ > 0 && wire::host_now_ns() < give_up_ns)
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
   // Twice, since one may sleep for a lock that another has yet to release.
-  for (int round = 0; round < 2; ++round) let_threads_settle(Producer::kNever);
+  for (int round = 0; round < 2; ++round) let_threads_settle(give_up_ns);
+  const bool may_start = wire::host_now_ns() < give_up_ns && !cupti_presence().is_shared;
   const std::optional<Subscription> fresh =
-      subscribe_to_cupti(*connection_, subscription_.callback);
+      may_start ? subscribe_to_cupti(*connection_, subscription_.callback) : std::nullopt;
   if (!fresh) {
     cupti_presence().was_unwatched = true;
     return;
